@@ -1,13 +1,17 @@
 # Every module at once, for the tests.
 add_library(curepl_modules INTERFACE)
 
-# curepl_module(NAME USES...) makes the library curepl_NAME from the folder's C files.
+# curepl_module(NAME USES... [EXCEPT FOLDER]) makes the library curepl_NAME from the folder's C files.
 function(curepl_module name)
+  cmake_parse_arguments(module "" EXCEPT "" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  if(module_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "/${name}/${module_EXCEPT}/")
+  endif()
   add_library(curepl_${name} STATIC ${sources})
   target_include_directories(curepl_${name} PUBLIC ${PROJECT_SOURCE_DIR}/repl)
-  list(TRANSFORM ARGN PREPEND curepl_)
-  target_link_libraries(curepl_${name} PUBLIC ${ARGN})
+  list(TRANSFORM module_UNPARSED_ARGUMENTS PREPEND curepl_ OUTPUT_VARIABLE uses)
+  target_link_libraries(curepl_${name} PUBLIC ${uses})
   target_link_libraries(curepl_modules INTERFACE curepl_${name})
 endfunction()
 
@@ -32,3 +36,4 @@ endforeach()
 
 add_executable(curepl main.c)
 target_link_libraries(curepl curepl_shell curepl_doctor)
+add_dependencies(curepl curepl-gpu)

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "doctor/doctor.h"
-#include "gpu/gpu.h"
 #include "shell/process.h"
 #include "shell/shell.h"
 
@@ -35,7 +34,6 @@ static int run(const Options *options) {
 }
 
 int main(int argc, char **argv) {
-    gpu_worker_main(argc, argv);
     process_prepare();
     Options options;
     Error error = {0};

@@ -53,9 +53,9 @@ static int start(pid_t *pid, const ChildImage *image, const int *fds, size_t cou
     return failure;
 }
 
-int child_start_self(pid_t *pid, char *const arguments[], char *const environment[], const int *fds,
-                     size_t count) {
-    ChildImage image = {"/proc/self/exe", arguments, environment, POSIX_SPAWN_SETPGROUP, NULL};
+int child_start(pid_t *pid, const char *path, char *const arguments[], char *const environment[],
+                const int *fds, size_t count) {
+    ChildImage image = {path, arguments, environment, POSIX_SPAWN_SETPGROUP, NULL};
     return start(pid, &image, fds, count);
 }
 

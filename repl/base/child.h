@@ -1,4 +1,4 @@
-// Other processes: starting this same program again, and waiting for one.
+// Other processes: starting one, and waiting for it.
 #pragma once
 
 #include <stddef.h>
@@ -7,10 +7,10 @@
 // The child's descriptor i is `fds[i]`, or /dev/null where that is -1. It has a process group of
 // its own, out of the reach of the terminal's Ctrl-C. Gives an errno, and sets `*pid` only if that
 // is 0.
-int child_start_self(pid_t *pid, char *const arguments[], char *const environment[], const int *fds,
-                     size_t count);
+int child_start(pid_t *pid, const char *path, char *const arguments[], char *const environment[],
+                const int *fds, size_t count);
 
-// The same for any program, with this one's environment and in `folder`, unless that is NULL. It
+// The same, with this process's environment and in `folder`, unless that is NULL. It
 // has a session of its own, so it can read the terminal though Ctrl-C does not reach it, and it
 // starts with every signal's default action.
 int child_start_in_session(pid_t *pid, const char *path, char *const arguments[],

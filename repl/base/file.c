@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -221,4 +222,13 @@ char *file_user_folder(const char *variable, const char *under_home) {
     if (access(path.chars, X_OK) == 0) return text_release(&path);
     text_free(&path);
     return NULL;
+}
+
+char *file_program_folder(void) {
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+    char *slash = length > 0 ? memrchr(path, '/', length) : NULL;
+    if (!slash) return NULL;
+    *slash = '\0';
+    return mem_strdup(path);
 }

@@ -31,6 +31,10 @@ bool file_writer_commit(FileWriter *writer, Error *error); // reports any failed
 void file_writer_abandon(FileWriter *writer);
 bool file_write(const char *path, const char *bytes, size_t size, Error *error); // all at once
 
+// The folder that holds the running program, with links followed. NULL if that cannot be told. The
+// caller frees it.
+char *file_program_folder(void);
+
 // curepl's folder under an XDG base, made if need be: ("XDG_STATE_HOME", ".local/state").
 // NULL if there is none to be had. The caller frees it.
 char *file_user_folder(const char *variable, const char *under_home);

@@ -83,7 +83,8 @@ static int spawn_helper(pid_t *pid, int socket) {
     VEC_PUSH(&environment, NULL);
     char *arguments[] = {"curepl-nvrtc", NULL};
     const int fds[] = {-1, -1, -1, [HELPER_SOCKET] = socket};
-    int failure = child_start_self(pid, arguments, environment.items, fds, COUNT_OF(fds));
+    int failure =
+        child_start(pid, "/proc/self/exe", arguments, environment.items, fds, COUNT_OF(fds));
     VEC_FREE(&environment);
     return failure;
 }

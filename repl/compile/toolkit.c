@@ -3,6 +3,8 @@
 #include <glob.h>
 #include <string.h>
 
+#include "base/file.h"
+
 typedef VEC(const char *) Paths;
 
 // The paths under `root`, which is taken literally, that match `pattern`.
@@ -101,10 +103,10 @@ static bool try_path(Toolkit *toolkit) {
 }
 
 static bool try_checkout(Toolkit *toolkit) {
-    char *program = realpath("/proc/self/exe", NULL);
-    const char *folder = program ? folder_of(&toolkit->arena, program) : NULL;
-    free(program);
-    return try_matches(toolkit, folder, "../.cuda", "the checkout's .cuda folder");
+    char *folder = file_program_folder();
+    bool is_found = try_matches(toolkit, folder, "../.cuda", "the checkout's .cuda folder");
+    free(folder);
+    return is_found;
 }
 
 bool toolkit_find(Toolkit *toolkit, Error *error) {

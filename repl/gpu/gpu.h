@@ -1,5 +1,5 @@
-// The GPU as a Device. CUDA runs in a worker process that can be thrown away, while this process
-// holds the memory and never initialises the driver.
+// The GPU as a Device. CUDA runs in a worker, the program curepl-gpu, which can be thrown away.
+// This process holds the memory and never initialises the driver.
 #pragma once
 
 #include "device/device.h"
@@ -15,7 +15,3 @@ GpuProbe gpu_probe(int ordinal);
 
 // Returns at once, with the worker starting behind it. Any failure is reported by `info`.
 NEVER_NULL Device *gpu_open(int ordinal);
-
-// The worker is this same program, started again. Every main() that may reach gpu_open calls this
-// first: in a worker it never returns, and otherwise it does nothing.
-void gpu_worker_main(int argc, char **argv);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -10,6 +11,7 @@
 
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/interrupt.h"
 
 enum { LISTEN_MILLISECONDS = 20 };
@@ -32,7 +34,26 @@ static void release(Process *process) {
     *process = (Process){0};
 }
 
-bool process_start(Process *process, int ordinal, AddressRange range, Error *error) {
+// In a build it lies beside the shell, and in an installation under libexec.
+static bool find_worker(Text *path, Error *error) {
+    const char *places[] = {".", CUREPL_LIBEXEC};
+    char *folder = file_program_folder();
+    bool is_found = false;
+    for (size_t i = 0; folder && !is_found && i < COUNT_OF(places); i++) {
+        text_free(path);
+        text_printf(path, "%s/%s/" WORKER_NAME, folder, places[i]);
+        is_found = access(path->chars, F_OK) == 0;
+    }
+    free(folder);
+    if (is_found) return true;
+    error_set(error,
+              "its worker, " WORKER_NAME ", is neither beside curepl nor in " CUREPL_LIBEXEC);
+    error_note(error, "Copy both programs together, or install them with `cmake --install`.");
+    return false;
+}
+
+static bool start(Process *process, const char *path, int ordinal, AddressRange range,
+                  Error *error) {
     int sockets[] = {-1, -1}, file = protocol_make_file("", 0);
     *process = (Process){.output = make_log(), .errors = make_log(), .mailbox = MAP_FAILED};
     if (file >= 0 && process->output >= 0 && process->errors >= 0 &&
@@ -44,15 +65,24 @@ bool process_start(Process *process, int ordinal, AddressRange range, Error *err
     if (process->mailbox != MAP_FAILED) {
         process->mailbox->ordinal = ordinal;
         process->mailbox->hello.range = range;
-        char *arguments[] = {"curepl", WORKER_ARGUMENT, NULL};
+        snprintf(process->mailbox->version, sizeof process->mailbox->version, CUREPL_VERSION);
+        char *arguments[] = {WORKER_NAME, NULL};
         const int fds[] = {-1, process->output,
                            process->errors, [WORKER_SOCKET] = sockets[1], [WORKER_MAILBOX] = file};
-        failure = child_start_self(&process->pid, arguments, environ, fds, COUNT_OF(fds));
+        failure = child_start(&process->pid, path, arguments, environ, fds, COUNT_OF(fds));
     }
     close_all((int[]){sockets[1], file}, 2);
     if (process->pid) return true;
     release(process);
     return error_set(error, "cannot start the GPU's worker process: %s", strerror(failure));
+}
+
+bool process_start(Process *process, int ordinal, AddressRange range, Error *error) {
+    Text path = {0};
+    bool has_started =
+        find_worker(&path, error) && start(process, path.chars, ordinal, range, error);
+    text_free(&path);
+    return has_started;
 }
 
 Outcome process_greet(Process *process) {

@@ -8,7 +8,7 @@
 #include "device/addresses.h"
 #include "device/device.h"
 
-#define WORKER_ARGUMENT "--gpu-worker"
+#define WORKER_NAME "curepl-gpu"
 enum { WORKER_SOCKET = 3, WORKER_MAILBOX = 4 }; // the descriptors that a worker starts with
 
 enum { WAIT_FETCH_BYTES = 256 };
@@ -81,14 +81,16 @@ typedef struct WorkerHello {
     bool can_export;
 } WorkerHello;
 
+// The first fields keep their places in every version, so that a worker can refuse another's shell.
 typedef struct Mailbox {
+    Outcome outcome;
+    char message[4096];
+    char version[32]; // the shell's
     int ordinal;
     WorkerHello hello;
     uint32_t count;
-    uint32_t next; // the command being carried out, or that `outcome` is about
-    Outcome outcome;
+    uint32_t next;   // the command being carried out, or that `outcome` is about
     int driver_code; // a CUresult
-    char message[4096];
     WorkerCommand commands[MAILBOX_COMMANDS];
     _Alignas(64) uint8_t data[MAILBOX_DATA];
 } Mailbox;

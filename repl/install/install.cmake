@@ -1,8 +1,9 @@
-# `cmake --install` and CPack. The program needs none of the other files, so it can be moved freely.
-include(GNUInstallDirs)
+# `cmake --install` and CPack. The program finds its worker by a relative path, and needs none of the
+# other files, so the tree can be moved freely.
 set(here ${CMAKE_CURRENT_LIST_DIR})
 
 install(TARGETS curepl)
+install(TARGETS curepl-gpu DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/curepl)
 install(FILES ${here}/curepl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${here}/curepl.bash RENAME curepl
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -136,7 +136,6 @@ static int run(char **words, Error *error) {
 }
 
 int main(int argc, char **argv) {
-    gpu_worker_main(argc, argv);
     Error error = {0};
     int status = 2;
     if (argc >= 4 && strcmp(argv[1], "compile") == 0)

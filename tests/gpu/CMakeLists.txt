@@ -14,7 +14,7 @@ foreach(name memory faults events recovery)
   add_executable(test_gpu_${name} test_${name}.c rig.c)
   target_include_directories(test_gpu_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
   target_include_directories(test_gpu_${name} PRIVATE ../unit)
-  target_link_libraries(test_gpu_${name} curepl_modules ${CMOCKA_LIBRARY})
+  target_link_libraries(test_gpu_${name} curepl_modules curepl_assembler ${CMOCKA_LIBRARY})
   curepl_test(gpu/device/${name} test_gpu_${name} gpu)
 endforeach()
 

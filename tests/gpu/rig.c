@@ -13,7 +13,6 @@ static Nvrtc *nvrtc;
 int rig_architecture = 90;
 
 void rig_open(int argc, char **argv) {
-    gpu_worker_main(argc, argv);
     const char *name = argc > 1 ? argv[1] : "gpu";
     if (argc > 2) cmocka_set_test_filter(argv[2]);
     if (strcmp(name, "gpu") == 0) {

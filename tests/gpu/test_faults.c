@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "cases.h"
-#include "gpu/assembler.h"
 #include "gpu/rewrite/library.h"
 #include "gpu/rewrite/rewrite.h"
 #include "gpu/tools.h"
+#include "gpu/worker/assembler.h"
 #include "rig.h"
 
 static void put_address(Text *text, const Fault *fault, const Arguments *arguments) {

@@ -7,7 +7,7 @@ from pathlib import Path
 from support.case import BINARY, ROOT, Case
 
 BUILD = Path(BINARY).parent
-FILES = """share/man/man1/curepl.1 share/bash-completion/completions/curepl
+FILES = """libexec/curepl/curepl-gpu share/man/man1/curepl.1 share/bash-completion/completions/curepl
            share/zsh/site-functions/_curepl share/doc/curepl/LICENSE share/doc/curepl/docs/shell.md
            share/curepl/kernels""".split()
 

@@ -57,6 +57,6 @@ def is_running(pid: int) -> bool:
 
 def gpu_worker(shell: int) -> int:
     for pid in filter(is_running, family(shell)):
-        if b"--gpu-worker" in Path(f"/proc/{pid}/cmdline").read_bytes():
+        if Path(f"/proc/{pid}/cmdline").read_bytes() == b"curepl-gpu\0":
             return pid
     raise AssertionError("the shell has no GPU worker")

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "gpu/assembler.h"
 #include "gpu/rewrite/library.h"
+#include "gpu/worker/assembler.h"
 #include "gpu/worker/card.h"
 #include "gpu/worker/latch.h"
 

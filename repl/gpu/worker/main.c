@@ -1,13 +1,13 @@
-// The worker process, from its start to its end.
+// The program curepl-gpu, from its start to its end.
 
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "gpu/gpu.h"
 #include "gpu/worker/jit.h"
 #include "gpu/worker/request.h"
 
@@ -40,13 +40,18 @@ static bool answer(Mailbox *mailbox, int received) {
     return heard;
 }
 
+// False if there is nothing to serve.
+static bool greet(Mailbox *mailbox, const char *failure) {
+    mailbox->outcome = failure ? OUTCOME_BROKEN : OUTCOME_DONE;
+    if (failure) snprintf(mailbox->message, sizeof mailbox->message, "%s", failure);
+    return protocol_ring(WORKER_SOCKET, -1) && !failure;
+}
+
 static void serve(Mailbox *mailbox) {
     jit_start();
     const char *failure = card_open(mailbox->ordinal, &mailbox->hello);
     if (!failure) jit_meet_card();
-    mailbox->outcome = failure ? OUTCOME_BROKEN : OUTCOME_DONE;
-    if (failure) snprintf(mailbox->message, sizeof mailbox->message, "%s", failure);
-    if (!protocol_ring(WORKER_SOCKET, -1) || failure) return;
+    if (!greet(mailbox, failure)) return;
     for (;;) {
         int received;
         Ring ring = protocol_listen(WORKER_SOCKET, -1, &received);
@@ -55,13 +60,19 @@ static void serve(Mailbox *mailbox) {
 }
 
 // A shell that dies takes the worker with it. If it is dead already, the socket says so.
-void gpu_worker_main(int argc, char **argv) {
-    if (argc != 2 || strcmp(argv[1], WORKER_ARGUMENT) != 0) return;
+int main(void) {
+    struct stat file;
     Mailbox *mailbox =
         mmap(NULL, sizeof *mailbox, PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_MAILBOX, 0);
-    if (mailbox == MAP_FAILED) return; // typed by someone, who is told that it is no option
+    if (mailbox == MAP_FAILED || fstat(WORKER_MAILBOX, &file) != 0) {
+        fputs(WORKER_NAME ": curepl starts this program when it needs it. Run `curepl`.\n", stderr);
+        return EXIT_FAILURE;
+    }
+    if (file.st_size != sizeof *mailbox || strcmp(mailbox->version, CUREPL_VERSION) != 0) {
+        greet(mailbox, "its worker, " WORKER_NAME ", comes from another build of curepl");
+        return EXIT_FAILURE;
+    }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "curepl-gpu");
     // Each hardware queue adds to the time that a context takes, and two streams need few.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
     unsetenv("CUDA_LAUNCH_BLOCKING"); // the worker must stay free to answer while a kernel runs

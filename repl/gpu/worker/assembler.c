@@ -1,4 +1,4 @@
-#include "gpu/assembler.h"
+#include "gpu/worker/assembler.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
