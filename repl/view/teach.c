@@ -3,20 +3,7 @@
 #include "view/output.h"
 #include "view/unicode.h"
 
-typedef struct Prose {
-    View *view;
-    Text paragraph; // printable
-} Prose;
-
-// Takes the first line off `rest`, and gives it as printable text.
-static Text take_line(Span *rest) {
-    const char *chars = span_chars(*rest), *end = memchr(chars, '\n', rest->length);
-    size_t length = end ? (size_t)(end - chars) : rest->length, taken = length + (end != NULL);
-    Text line = {0};
-    unicode_put_printable(&line, chars, length - (length && chars[length - 1] == '\r'));
-    *rest = (Span){rest->source, rest->offset + taken, rest->length - taken};
-    return line;
-}
+enum { LIST_INDENT = 2 };
 
 static void show_line(View *view, Style style, const char *prefix, const char *string) {
     Line line = output_new_line(&view->out);
@@ -25,50 +12,84 @@ static void show_line(View *view, Style style, const char *prefix, const char *s
     output_line(view, &view->out, &line);
 }
 
-static void end_paragraph(Prose *prose, Style style) {
-    if (!prose->paragraph.length) return;
-    if (prose->view->format == VIEW_JSON) {
-        view_text(prose->view, "prose", prose->paragraph.chars);
-    } else {
-        show_line(prose->view, STYLE_PLAIN, "", "");
-        if (*prose->paragraph.chars == ' ')
-            view_text(prose->view, "prose", prose->paragraph.chars);
-        else
-            output_paragraph(prose->view, style, 0, prose->paragraph.chars);
-    }
-    text_truncate(&prose->paragraph, 0);
+static void show_gap(View *view) {
+    show_line(view, STYLE_PLAIN, "", "");
 }
 
-static void add_line(Prose *prose, const char *words) {
-    Text *paragraph = &prose->paragraph;
-    bool is_heading = !strncmp(words, "# ", 2), is_indented = *words == ' ';
-    if (!*words || is_heading || is_indented != (*text_string(paragraph) == ' '))
-        end_paragraph(prose, STYLE_PLAIN);
-    if (paragraph->length) text_putc(paragraph, is_indented ? '\n' : ' ');
-    text_puts(paragraph, words + (is_heading ? 2 : 0));
-    if (is_heading) end_paragraph(prose, STYLE_BOLD);
+// Its further lines hang under its first word.
+static void show_item(View *view, const ProseBlock *item) {
+    Line line = output_new_line(&view->out);
+    line_skip(&line, (size_t)item->level * LIST_INDENT);
+    line_put(&line, STYLE_PLAIN, item->number ? item->number : "-");
+    size_t indent = line.columns + 1;
+    for (const char *rest = item->text; *rest; rest += strspn(rest, " ")) {
+        size_t length = unicode_wrap(rest, view_width(view) - indent);
+        line_skip_to(&line, indent);
+        line_append(&line, STYLE_PLAIN, rest, length);
+        output_line(view, &view->out, &line);
+        rest += length;
+    }
+}
+
+static void show_block(View *view, const ProseBlock *block) {
+    switch (block->kind) {
+    case PROSE_PARAGRAPH: output_paragraph(view, STYLE_PLAIN, 0, block->text); break;
+    case PROSE_ITEM: show_item(view, block); break;
+    case PROSE_VERBATIM: view_text(view, "prose", block->text); break;
+    case PROSE_HEADING:
+        output_paragraph(view, block->level == 1 ? STYLE_BOLD : STYLE_CARET, 0, block->text);
+        break;
+    }
+}
+
+// An item stays with what leads to it, and a subheading with what follows it.
+static bool needs_gap(const ProseBlock *before, const ProseBlock *block) {
+    if (block->kind == PROSE_HEADING) return true;
+    if (before->kind == PROSE_HEADING) return before->level == 1;
+    return block->kind != PROSE_ITEM || before->kind == PROSE_VERBATIM;
+}
+
+static void show_json_block(View *view, const ProseBlock *block) {
+    Text text = {0};
+    if (block->kind == PROSE_ITEM) {
+        text_repeat(&text, "  ", block->level - 1);
+        text_printf(&text, "%s ", block->number ? block->number : "-");
+    }
+    text_puts(&text, block->text);
+    view_text(view, "prose", text.chars);
+    text_free(&text);
+}
+
+void view_prose_blocks(View *view, Prose prose, bool leaves_gap) {
+    if (view->format == VIEW_CSV) return;
+    for (size_t i = 0; i < prose.count; i++) {
+        const ProseBlock *block = &prose.blocks[i];
+        if (view->format == VIEW_JSON) {
+            show_json_block(view, block);
+            continue;
+        }
+        if (!i || needs_gap(block - 1, block)) show_gap(view);
+        show_block(view, block);
+    }
+    if (prose.count && leaves_gap && view->format == VIEW_TEXT) show_gap(view);
 }
 
 void view_prose(View *view, Span lines, bool leaves_gap) {
-    Prose prose = {.view = view};
-    bool has_any = false;
-    while (lines.length && view->format != VIEW_CSV) {
-        Text line = take_line(&lines);
-        const char *start = text_string(&line) + strspn(text_string(&line), " ");
-        bool is_comment = !strncmp(start, "//", 2);
-        add_line(&prose, is_comment ? start + 2 + (start[2] == ' ') : "");
-        has_any |= is_comment;
-        text_free(&line);
-    }
-    end_paragraph(&prose, STYLE_PLAIN);
-    if (has_any && leaves_gap && view->format == VIEW_TEXT) show_line(view, STYLE_PLAIN, "", "");
-    text_free(&prose.paragraph);
+    Arena arena = {0};
+    view_prose_blocks(view, prose_parse(&arena, lines), leaves_gap);
+    arena_free(&arena);
 }
 
 void view_typed(View *view, const char *prompt, Span statement) {
-    for (; statement.length && view->format == VIEW_TEXT; prompt = "   ...> ") {
-        Text line = take_line(&statement);
+    if (view->format != VIEW_TEXT) return;
+    for (size_t at = 0; at < statement.length; prompt = "   ...> ") {
+        const char *chars = span_chars(statement) + at;
+        const char *newline = memchr(chars, '\n', statement.length - at);
+        size_t length = newline ? (size_t)(newline - chars) : statement.length - at;
+        Text line = {0};
+        unicode_put_printable(&line, chars, length);
         show_line(view, STYLE_BOLD, prompt, text_string(&line));
         text_free(&line);
+        at += length + 1;
     }
 }
