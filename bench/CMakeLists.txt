@@ -1,13 +1,8 @@
-# bench_NAME.c becomes a program for bench_NAME.py to run. `./dev bench` runs them, not CTest.
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-include_directories(../tests)
-add_custom_target(benchmarks)
-add_dependencies(benchmarks curepl)
+# `./dev bench` builds and runs the benchmarks, not CTest.
+add_library(vectorised MODULE EXCLUDE_FROM_ALL vectorised.c)
+target_compile_options(vectorised PRIVATE -O3 -march=native -ffast-math)
+target_link_libraries(vectorised m)
+set_target_properties(vectorised PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-file(GLOB sources CONFIGURE_DEPENDS bench_*.c)
-foreach(source ${sources})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} curepl_modules)
-  add_dependencies(benchmarks ${name})
-endforeach()
+add_custom_target(benchmarks)
+add_dependencies(benchmarks curepl vectorised)

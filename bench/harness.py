@@ -24,6 +24,8 @@ class Bench:
     binary: Path
     scratch: Path  # the working directory of every command, empty at first
     repeats: int
+    is_quick: bool = False  # small sizes, one thread and CPU time, for tuning on a busy machine
+    only: tuple[str, ...] = ()  # the cases to run, where a benchmark has several
     missed: int = 0
 
     def need_gpu(self) -> None:

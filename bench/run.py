@@ -44,6 +44,8 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help="parts of the names of those to run")
     parser.add_argument("-b", "--binary", type=Path, default=HERE.parent / "build/curepl")
     parser.add_argument("-r", "--repeats", type=int, default=5)
+    parser.add_argument("-q", "--quick", action="store_true", help="simulator: one thread, CPU time")
+    parser.add_argument("-k", "--only", default="", help="simulator: kernels, such as add,scan")
     arguments = parser.parse_args()
     chosen = list(benchmarks(arguments.names))
     if not chosen:
@@ -55,6 +57,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="curepl-bench-") as scratch:
             os.environ.update(XDG_STATE_HOME=scratch, XDG_CACHE_HOME=scratch)
             bench = Bench(arguments.binary.resolve(), Path(scratch), arguments.repeats)
+            bench.is_quick, bench.only = arguments.quick, tuple(arguments.only.replace(",", " ").split())
             try:
                 function(bench)
             except Skip as reason:

@@ -1,11 +1,14 @@
 // The kernels of the simulator's benchmark, as a learner writes them. They are OpenCL too, so that
-// Oclgrind runs the same text.
+// PoCL and Oclgrind run the same text. Each takes two inputs, an output and a size.
 #ifdef __OPENCL_VERSION__
 #define KERNEL __kernel
 #define GLOBAL __global
 #define __shared__ __local
 #define __syncthreads() barrier(CLK_LOCAL_MEM_FENCE)
 #define atomicAdd atomic_add
+#define rsqrtf rsqrt
+#define sinf sin
+#define expf exp
 #define threadIdx ((uint2)(get_local_id(0), get_local_id(1)))
 #define blockIdx ((uint2)(get_group_id(0), get_group_id(1)))
 #define blockDim ((uint2)(get_local_size(0), get_local_size(1)))
@@ -70,4 +73,73 @@ KERNEL void mandelbrot(GLOBAL const float *a, GLOBAL const float *b, GLOBAL int 
         x = next;
     }
     steps[row * n + col] = step;
+}
+
+KERNEL void scan(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *sums, int n) {
+    __shared__ float partial[256];
+    int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+    partial[t] = i < n ? a[i] : 0;
+    __syncthreads();
+    for (int distance = 1; distance < blockDim.x; distance *= 2) {
+        float before = t >= distance ? partial[t - distance] : 0;
+        __syncthreads();
+        partial[t] += before;
+        __syncthreads();
+    }
+    if (i < n) sums[i] = partial[t];
+}
+
+KERNEL void stencil(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *c, int n) {
+    int row = blockIdx.y * blockDim.y + threadIdx.y, col = blockIdx.x * blockDim.x + threadIdx.x;
+    if (row >= n || col >= n) return;
+    float sum = 0;
+    for (int dy = -1; dy <= 1; dy++)
+        for (int dx = -1; dx <= 1; dx++)
+            sum += a[min(max(row + dy, 0), n - 1) * n + min(max(col + dx, 0), n - 1)];
+    c[row * n + col] = sum / 9;
+}
+
+// Body i is at a[i], a[n + i], a[2 * n + i], and its mass is b[i].
+KERNEL void nbody(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *c, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    float x = a[i], y = a[n + i], z = a[2 * n + i], ax = 0, ay = 0, az = 0;
+    for (int j = 0; j < n; j++) {
+        float dx = a[j] - x, dy = a[n + j] - y, dz = a[2 * n + j] - z;
+        float inverse = rsqrtf(dx * dx + dy * dy + dz * dz + 0.01f);
+        float pull = b[j] * inverse * inverse * inverse;
+        ax += dx * pull;
+        ay += dy * pull;
+        az += dz * pull;
+    }
+    c[i] = ax;
+    c[n + i] = ay;
+    c[2 * n + i] = az;
+}
+
+KERNEL void waves(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *c, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) c[i] = sinf(10 * a[i]) * expf(-b[i]);
+}
+
+KERNEL void gather(GLOBAL const int *a, GLOBAL const float *b, GLOBAL float *c, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) c[i] = b[a[i]];
+}
+
+KERNEL void saxpy32(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *c, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) c[i] = 2 * a[i] + b[i];
+}
+
+KERNEL void dot1024(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *sums, int n) {
+    __shared__ float partial[1024];
+    unsigned t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+    partial[t] = i < n ? a[i] * b[i] : 0;
+    __syncthreads();
+    for (unsigned stride = blockDim.x / 2; stride > 0; stride /= 2) {
+        if (t < stride) partial[t] += partial[t + stride];
+        __syncthreads();
+    }
+    if (t == 0) sums[blockIdx.x] = partial[0];
 }
