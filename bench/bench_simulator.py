@@ -1,4 +1,4 @@
-"""The simulator's speed, beside PoCL, vectorised C and Oclgrind. Its launches are typed at a shell."""
+"""The speed of launches typed at the simulator, beside PoCL, vectorised C and Oclgrind."""
 
 from __future__ import annotations
 

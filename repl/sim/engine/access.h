@@ -2,20 +2,7 @@
 // be tested, put in order with other blocks, and told to the observers.
 #pragma once
 
-#include "sim/engine/value.h"
-
-typedef struct Access {
-    MemoryOp op;
-    PtxSpace space;
-    MemoryOrder order;
-    MemoryScope scope;
-    uint32_t size, alignment;
-    int64_t displacement; // added to each address
-    uint32_t number;      // among the program's accesses
-    bool result_unused;
-    bool overwrites; // an atomic that makes no use of the old value
-    bool may_defer;  // an atomic that can be put off until the turn
-} Access;
+#include "sim/engine/place.h"
 
 typedef enum TargetForm {
     TARGET_UNIFORM, // all lanes go to `base`
@@ -42,7 +29,3 @@ void target_list(Gang *gang, Target *target);
 static inline uint8_t *target_bytes(const Target *target, unsigned lane) {
     return (uint8_t *)(target->base + target->offsets[lane]);
 }
-
-FramePlace access_frame_place(const Gang *gang, uint64_t address); // for observers
-// A read by the runtime on behalf of one thread, which no observer sees.
-bool access_peek(Gang *gang, unsigned lane, uint64_t address, void *to, size_t size);

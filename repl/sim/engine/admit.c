@@ -1,0 +1,149 @@
+#include "sim/engine/admit.h"
+
+#include <string.h>
+
+#include "sim/engine/events.h"
+#include "sim/engine/findings.h"
+#include "sim/engine/frame.h"
+#include "sim/engine/gang.h"
+#include "sim/engine/turn.h"
+
+static uint64_t part_offset(const Gang *gang, const AccessPart *part, unsigned lane) {
+    return part->offsets ? part->offsets[lane] : affine_at(gang, &part->affine, lane);
+}
+
+// A copy of a struct takes its padding along, so a read is at fault only if no byte was written.
+static void find_unwritten(Gang *gang, const Op *op, const Access *access, const AccessPart *part) {
+    const MemoryRegion *region = part->place.region;
+    if (part->fills_range && !memchr(region->flags + part->low, 0, part->high - part->low)) return;
+    Mask lanes = {0};
+    EACH_LANE (lane, *part->lanes) {
+        uint64_t offset = part_offset(gang, part, lane);
+        if (offset >= region->written_prefix && !region->flags[offset] &&
+            !memchr(region->flags + offset, 1, access->size))
+            mask_add(&lanes, lane);
+    }
+    if (!mask_any(lanes)) return;
+    uint64_t address = part->place.start + part_offset(gang, part, mask_first(&lanes));
+    findings_unwritten(gang, op, lanes,
+                       place_describe(gang, access, &part->place, FAULT_UNWRITTEN_READ, address));
+}
+
+static void mark_written(const Gang *gang, const Access *access, const AccessPart *part) {
+    uint8_t *flags = part->place.region->flags;
+    if (part->fills_range) {
+        memset(flags + part->low, 1, part->high - part->low);
+    } else if (access->size == 4) {
+        EACH_LANE (lane, *part->lanes) memset(flags + part_offset(gang, part, lane), 1, 4);
+    } else {
+        EACH_LANE (lane, *part->lanes)
+            memset(flags + part_offset(gang, part, lane), 1, access->size);
+    }
+}
+
+static bool has_flags(const Gang *gang, const AccessPart *part) {
+    return part->high > part->place.region->written_prefix && gang->worker->grid->launch->checked;
+}
+
+static void stamp_written(const Gang *gang, const Access *access, const AccessPart *part) {
+    const WriteHistory *history = part->place.region->history;
+    if (!part->offsets && (part->high - part->low) >> history->part_bits == 0) {
+        history_stamp(history, part->low, part->high - part->low);
+        return;
+    }
+    EACH_LANE (lane, *part->lanes)
+        history_stamp(history, part_offset(gang, part, lane), access->size);
+}
+
+static bool admit_global(Gang *gang, const Op *op, const Access *access, const AccessPart *part) {
+    Worker *worker = gang->worker;
+    const MemoryRegion *region = part->place.region;
+    bool keeps_flags = has_flags(gang, part);
+    if (access->order != ORDER_WEAK || worker->deferred_regions) {
+        uint64_t bit = UINT64_C(1) << (region->event.start * 0x9E3779B97F4A7C15 >> 58);
+        if (access->may_defer && !keeps_flags) {
+            if (!worker->has_turn) worker->deferred_regions |= bit;
+        } else if (access->order != ORDER_WEAK || worker->deferred_regions & bit) {
+            worker->needs_turns = true;
+            if (!worker_take_turn(worker)) return false;
+            gang->block->communicates |= access->order != ORDER_WEAK && !access->may_defer;
+        }
+    }
+    // A GPU keeps no flags for its heap, so observers are left to judge those reads.
+    if (keeps_flags && access->op != MEMORY_STORE && !access->overwrites && !region->event.is_heap)
+        find_unwritten(gang, op, access, part);
+    return true;
+}
+
+static bool stores_local_address(const Gang *gang, const AccessPart *part,
+                                 const AccessEvent *event) {
+    uint64_t value;
+    if (!event->values || event->size != sizeof value) return false;
+    memcpy(&value, event->values + mask_first(part->lanes) * sizeof value, sizeof value);
+    if (value >> WINDOW_SHIFT != WINDOW_LOCAL) return false;
+    GangPlace target = place_of_local(gang, value);
+    return place_holds(&target, value, 1);
+}
+
+static void add_step_details(const Gang *gang, const AccessPart *part, AccessEvent *event) {
+    const MemoryRegion *region = part->place.region;
+    event->call = frame_call(gang->frame);
+    event->frame = place_in_frame(gang, &part->place);
+    event->written = has_flags(gang, part) ? region->flags : NULL;
+    event->written_prefix = region->written_prefix;
+    event->stores_local_address = stores_local_address(gang, part, event);
+}
+
+static void tell(const Gang *gang, const Op *op, const Access *access, const AccessPart *part) {
+    AccessEvent event = {.instruction = op->instruction,
+                         .threads = events_threads(gang, *part->lanes),
+                         .region = &part->place.region->event,
+                         .op = access->op,
+                         .order = access->order,
+                         .scope = access->scope,
+                         .result_unused = access->result_unused,
+                         .size = access->size,
+                         .low = part->low,
+                         .high = part->high,
+                         .offsets = part->offsets,
+                         .values = gang->worker->stored,
+                         .base = (int64_t)part->affine.base};
+    memcpy(event.strides, part->affine.strides, sizeof event.strides);
+    if (part->offsets) {
+        uint64_t low = UINT64_MAX, high = 0;
+        EACH_LANE (lane, *part->lanes) {
+            low = MIN(low, part->offsets[lane]);
+            high = MAX(high, part->offsets[lane]);
+        }
+        event.low = low;
+        event.high = high + access->size;
+    }
+    if (gang->block->grid->program->extra_events.steps) {
+        add_step_details(gang, part, &event);
+        // Observers follow each lane, and look for races in what threads can share.
+        gang->worker->fuel -= mask_count(*part->lanes) / (event.frame.function ? 16 : 3);
+    }
+    events_access(gang->block, &event);
+}
+
+static void note_strong(Gang *gang, const Access *access, const AccessPart *part) {
+    if (access->op == MEMORY_STORE) gang->block->stalls = 0;
+    if (access->op == MEMORY_STORE || access->result_unused) return;
+    uint64_t offset = part_offset(gang, part, mask_first(part->lanes)), seen = 0;
+    memcpy(&seen, (const uint8_t *)part->place.bytes + offset, MIN(access->size, sizeof seen));
+    gang_poll(gang, seen + (offset << 32));
+}
+
+bool admit_part(Gang *gang, const Op *op, const Access *access, const AccessPart *part) {
+    MemorySpace space = part->place.region->event.space;
+    if (space == SPACE_GLOBAL && !admit_global(gang, op, access, part)) {
+        gang_park(gang, op, PATH_READY);
+        return false;
+    }
+    if (access->order != ORDER_WEAK && space <= SPACE_SHARED) note_strong(gang, access, part);
+    if (gang->block->grid->observed_spaces >> space & 1) tell(gang, op, access, part);
+    if (space == SPACE_GLOBAL && access->op != MEMORY_LOAD && has_flags(gang, part))
+        mark_written(gang, access, part);
+    if (part->place.region->history && access->op != MEMORY_LOAD) stamp_written(gang, access, part);
+    return true;
+}
