@@ -277,6 +277,9 @@ static bool diagnose_blocks(Race *race) {
         return say(
             race,
             "An atomic with block scope is atomic only inside its block. Use the plain form.");
+    if (race->diagnostics->launch->is_cooperative)
+        return say(race, "__syncthreads() joins only one block. Put grid.sync() between the two, "
+                         "where every thread of the grid reaches it.");
     if (atomics == 1 && race->late->op == MEMORY_LOAD && has(race, ptx_is_barrier))
         return say(race, "__syncthreads() joins only one block, and blocks run in any order. Read "
                          "the total in a second launch.");

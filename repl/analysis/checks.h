@@ -7,6 +7,7 @@
 #define CHECKS(EACH)                                                                               \
     EACH(barriers)                                                                                 \
     EACH(skipped_barriers)                                                                         \
+    EACH(grid_syncs)                                                                               \
     EACH(masks)                                                                                    \
     EACH(shared_races)                                                                             \
     EACH(global_races)                                                                             \

@@ -50,3 +50,7 @@ void describe_context_line(Error *error, ContextLine line);
 void describe_full_line_number(Text *text, ContextLine line); // " on blur.cu:7", or nothing
 // " on line 3", " on blur.cu:7" if `other` is in another file, or nothing.
 void describe_line_number(Text *text, ContextLine line, ContextLine other);
+
+#define GRID_SYNC_ADVICE                                                                           \
+    "Every thread of the grid must reach grid.sync(), and equally often. Put the `if` around the " \
+    "work and not around the barrier, and do not return before it."

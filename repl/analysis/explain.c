@@ -5,7 +5,7 @@
 #include "analysis/describe.h"
 #include "analysis/explain_access.h"
 #include "analysis/sites.h"
-#include "ptx/ptx.h"
+#include "ptx/grid_sync.h"
 
 enum { PLACES_SHOWN = 6 };
 
@@ -30,7 +30,18 @@ static bool is_warp_operation(const PtxInstruction *instruction) {
     return instruction && !is_barrier(instruction) && ptx_has_modifier(instruction, "sync");
 }
 
+// A thread that polls stands at the start of its loop, which in a -G build is ahead of the load.
+static bool leads_to_grid_sync(const PtxInstruction *instruction) {
+    if (!instruction) return false;
+    const PtxFunction *function = instruction->function;
+    const PtxInstruction *end = function->instructions + function->instruction_count;
+    for (const PtxInstruction *at = instruction; at < end && at->opcode != PTX_OP_BRA; at++)
+        if (ptx_is_grid_sync(at)) return true;
+    return false;
+}
+
 static bool is_waiting(const PtxInstruction *instruction) {
+    if (leads_to_grid_sync(instruction)) return true;
     return is_barrier(instruction) || is_warp_operation(instruction);
 }
 
@@ -93,11 +104,15 @@ static void explain_deadlock(const DiagnosticContext *diagnostics, const LaunchR
         note_thread(diagnostics, &result->fault, "waits for ever", error);
     bool polls = !is_waiting(result->fault.instruction);
     bool warp = is_warp_operation(result->fault.instruction);
+    bool is_at_grid_sync = false;
     VEC_EACH (place, &result->places) {
+        is_at_grid_sync |= leads_to_grid_sync(place->instruction);
         polls |= !is_waiting(place->instruction);
         warp |= is_warp_operation(place->instruction);
     }
-    if (result->resident_blocks)
+    if (is_at_grid_sync)
+        error_note(error, GRID_SYNC_ADVICE);
+    else if (result->resident_blocks)
         error_note(error,
                    "Only %" PRIu64 " of the %" PRIu64 " blocks fit on the GPU at once, and no "
                    "other starts until one of them ends. Blocks that wait for each other must all "
@@ -186,6 +201,32 @@ static const char *cure_of_cause(FaultCause cause) {
     }
 }
 
+static bool lacks_cooperation(const DiagnosticContext *diagnostics) {
+    const Launch *launch = diagnostics->launch;
+    if (!launch->kernel || launch->is_cooperative) return false;
+    return ptx_syncs_grid(diagnostics->ptx, launch->kernel);
+}
+
+static void note_cooperative_launch(Error *error) {
+    error_note(error, "grid.sync() needs all blocks to run at once, which `<<< >>>` does not "
+                      "promise. Launch the kernel from the host with cudaLaunchCooperativeKernel.");
+}
+
+static void explain_trap(const DiagnosticContext *diagnostics, const Fault *fault, Error *error) {
+    bool is_of_grid = fault->instruction && ptx_is_grid_trap(fault->instruction);
+    if (is_of_grid && lacks_cooperation(diagnostics)) {
+        error_set(error, "grid.sync() in %s, which is not a cooperative launch",
+                  diagnostics->title);
+        describe_line(error, diagnostics, fault->instruction);
+        note_cooperative_launch(error);
+        return;
+    }
+    error_set(error, "trap in %s", diagnostics->title);
+    note_thread(diagnostics, fault, "executed a trap", error);
+    error_note(error, "__trap() does that, and so may code whose behaviour the compiler found "
+                      "to be undefined.");
+}
+
 static void explain_other(const DiagnosticContext *diagnostics, const Fault *fault, Error *error) {
     error_set(error, "%s failed: %s", diagnostics->title,
               fault->message ? fault->message : "device fault");
@@ -195,6 +236,7 @@ static void explain_other(const DiagnosticContext *diagnostics, const Fault *fau
         error_note(error,
                    "__any, __all and __ballot are gone from current GPUs. Use __any_sync and "
                    "its kin, whose first argument names the lanes that take part.");
+    if (!fault->instruction && lacks_cooperation(diagnostics)) note_cooperative_launch(error);
     if (!fault->instruction && !diagnostics->launch->checked)
         error_note(error, "With `set checks on`, the message names the thread and the line.");
 }
@@ -213,12 +255,7 @@ static void explain_fault(const DiagnosticContext *diagnostics, const LaunchResu
             explain_other(diagnostics, fault, error);
         break;
     case FAULT_ASSERT: explain_assert(diagnostics, fault, error); break;
-    case FAULT_TRAP:
-        error_set(error, "trap in %s", diagnostics->title);
-        note_thread(diagnostics, fault, "executed a trap", error);
-        error_note(error, "__trap() does that, and so may code whose behaviour the compiler found "
-                          "to be undefined.");
-        break;
+    case FAULT_TRAP: explain_trap(diagnostics, fault, error); break;
     case FAULT_STACK_OVERFLOW:
         error_set(error, "stack overflow in %s", diagnostics->title);
         note_thread(diagnostics, fault, "ran out of stack", error);

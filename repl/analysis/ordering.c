@@ -1,6 +1,6 @@
 #include "analysis/ordering.h"
 
-#include "ptx/ptx.h"
+#include "ptx/grid_sync.h"
 
 // Threads that meet: a lane mask for each of `count` warps, from `first`.
 typedef struct Group {
@@ -91,12 +91,36 @@ static uint32_t warp_count(const Ordering *ordering) {
     return warps_of(ordering->thread_count);
 }
 
+// A grid.sync() is a release and an acquire too, but taken as such it would cost each block a join
+// of every block's time. So each releases only its own, and then takes the whole in place of what
+// it knew. No block is more than two grid.sync() calls ahead of another, so four addresses serve.
+static uint64_t grid_signal(const Ordering *ordering) {
+    return 1 + ordering->grid_syncs % 4;
+}
+
+static void arrive_in_grid(Ordering *ordering) {
+    VectorClock *own = vector_clock_of_block(ordering->block, ordering->barrier_time);
+    ordering->grid_syncs++;
+    ordering->known_on_arrival = ordering->known;
+    if (!signals_release(ordering->launch_signals, grid_signal(ordering), own))
+        ordering->overflowed = true;
+    vector_clock_drop(&own);
+}
+
+static void pass_grid_sync(Ordering *ordering) {
+    if (ordering->known == ordering->known_on_arrival) vector_clock_drop(&ordering->known);
+    vector_clock_add(&ordering->known,
+                     signals_find(ordering->launch_signals, grid_signal(ordering)));
+    ordering->has_polled_grid = false;
+}
+
 void ordering_barrier(Ordering *ordering, const BarrierRelease *release) {
     if (!release->whole_block) {
         meet(ordering, (Group){0, warp_count(ordering), release->arrived}, true);
         return;
     }
     ordering->barrier_time = tick(ordering);
+    if (ordering->has_polled_grid) pass_grid_sync(ordering);
     if (!ordering->threads_differ) return;
     ThreadOrder pooled = {0};
     for (uint32_t warp = 0; warp < warp_count(ordering); warp++)
@@ -194,6 +218,11 @@ static bool draws_ticket(const AccessEvent *access) {
 }
 
 void ordering_strong_access(Ordering *ordering, const AccessEvent *access, const Dim3 *indices) {
+    if (ordering->launch_signals && ptx_is_grid_sync(access->instruction)) {
+        ordering->has_polled_grid = access->op == MEMORY_LOAD;
+        if (access->op == MEMORY_ATOMIC) arrive_in_grid(ordering);
+        return;
+    }
     bool reads = access->op != MEMORY_STORE && !access->result_unused;
     bool writes = access->op != MEMORY_LOAD;
     if (writes && access->order >= ORDER_RELEASE)

@@ -36,6 +36,10 @@ typedef struct Ordering {
     bool threads_differ;
     Signals own_signals;     // in shared memory, or released to this block alone
     Signals *launch_signals; // may be NULL: they then count as the block's own
+
+    uint32_t grid_syncs; // that the block has arrived at
+    bool has_polled_grid;
+    const VectorClock *known_on_arrival; // only to be compared with `known`
 } Ordering;
 
 // `now` is 1 or more.

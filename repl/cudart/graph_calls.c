@@ -221,6 +221,7 @@ static cudaError_t replace_launch(StreamWork *kept, const struct cudaKernelNodeP
     StreamWork work;
     cudaError_t code = read_kernel_node(node, &work);
     if (code) return code;
+    work.launch.shape.is_cooperative = kept->launch.shape.is_cooperative;
     work_free(kept);
     *kept = work_keep(&work);
     return cudaSuccess;

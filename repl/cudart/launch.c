@@ -36,13 +36,15 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_b
 }
 
 static cudaError_t launch_kernel(const void *function, dim3 grid, dim3 block, void **arguments,
-                                 size_t shared_bytes, cudaStream_t stream) {
+                                 size_t shared_bytes, cudaStream_t stream, bool is_cooperative) {
     static char params[PROTOCOL_MAX_PAYLOAD];
     KernelSymbol *kernel;
     StreamWork work;
     cudaError_t code = symbols_find_kernel(function, &kernel);
     if (!code) code = work_make_launch(&work, kernel, grid, block, shared_bytes, arguments, params);
-    return code ? code : stream_submit(stream, &work);
+    if (code) return code;
+    work.launch.shape.is_cooperative = is_cooperative;
+    return stream_submit(stream, &work);
 }
 
 // A stub calls it in the name of the `<<< >>>` that called the stub.
@@ -51,7 +53,12 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
     const void *site = chevrons_site ? chevrons_site : __builtin_return_address(0);
     chevrons_site = NULL;
     if (!call_begin(__func__, site)) return call_end(call_sticky_error());
-    return call_end(launch_kernel(func, gridDim, blockDim, args, sharedMem, stream));
+    return call_end(launch_kernel(func, gridDim, blockDim, args, sharedMem, stream, false));
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                                        size_t sharedMem, cudaStream_t stream) {
+    return CALL(launch_kernel(func, gridDim, blockDim, args, sharedMem, stream, true));
 }
 
 cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *function) {
@@ -67,15 +74,16 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void 
 static cudaError_t launch_configured(const cudaLaunchConfig_t *config, const void *function,
                                      void **arguments) {
     if (!config) return call_refuse_null();
+    bool is_cooperative = false;
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const cudaLaunchAttribute *attribute = &config->attrs[i];
         if (attribute->id == cudaLaunchAttributeClusterDimension)
             call_unsupported("a launch in clusters");
-        if (attribute->id == cudaLaunchAttributeCooperative && attribute->val.cooperative)
-            call_unsupported("a cooperative launch");
+        if (attribute->id == cudaLaunchAttributeCooperative)
+            is_cooperative = attribute->val.cooperative;
     }
     return launch_kernel(function, config->gridDim, config->blockDim, arguments,
-                         config->dynamicSmemBytes, config->stream);
+                         config->dynamicSmemBytes, config->stream, is_cooperative);
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args) {

@@ -49,6 +49,7 @@ static struct cudaDeviceProp make_properties(const ProtocolCard *card) {
 
         .asyncEngineCount = 2,
         .concurrentKernels = 1,
+        .cooperativeLaunch = 1,
         .streamPrioritiesSupported = 1,
         .computePreemptionSupported = 1,
         .globalL1CacheSupported = 1,
@@ -116,6 +117,7 @@ static size_t attribute_of(const ProtocolCard *card, enum cudaDeviceAttr attribu
     case cudaDevAttrAsyncEngineCount: return p.asyncEngineCount;
     case cudaDevAttrGpuOverlap: return p.asyncEngineCount > 0;
     case cudaDevAttrConcurrentKernels: return p.concurrentKernels;
+    case cudaDevAttrCooperativeLaunch: return p.cooperativeLaunch;
     case cudaDevAttrStreamPrioritiesSupported: return p.streamPrioritiesSupported;
     case cudaDevAttrComputePreemptionSupported: return p.computePreemptionSupported;
     case cudaDevAttrGlobalL1CacheSupported: return p.globalL1CacheSupported;

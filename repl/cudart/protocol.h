@@ -95,6 +95,7 @@ typedef struct ProtocolSet {
 typedef struct ProtocolLaunch {
     uint32_t kernel;
     Dim3 grid, block;
+    bool is_cooperative;
     uint64_t shared_bytes;
 } ProtocolLaunch;
 

@@ -25,6 +25,7 @@ static bool is_within(uint32_t extent, uint32_t limit) {
 // Whether it differs from the last that started only in a grid that every device allows.
 static bool is_sure_to_start(const KernelSymbol *kernel, const ProtocolLaunch *shape) {
     const ProtocolLaunch *accepted = &kernel->accepted;
+    if (shape->is_cooperative) return false;
     if (!accepted->block.x || shape->shared_bytes > accepted->shared_bytes) return false;
     if (memcmp(&shape->block, &accepted->block, sizeof shape->block) != 0) return false;
     if (!is_within(shape->grid.x, INT32_MAX)) return false;

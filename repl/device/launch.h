@@ -30,6 +30,7 @@ typedef struct Launch {
     const PtxFunction *kernel;
     Dim3 grid, block;      // within the device's limits
     uint32_t shared_bytes; // dynamic
+    bool is_cooperative;   // all its blocks fit on the device at once, and run at once
     const void *params;    // at the offsets of the kernel's PTX parameters
     const LaunchVariable *variables;
     size_t variable_count;

@@ -279,6 +279,10 @@ bool bind_launch(Evaluator *evaluator, LaunchSyntax *launch, LaunchRequest *requ
     if (!request->params) return false;
     if (!limits_check_kernel(runtime_info(runtime), request, evaluator->error))
         return refuse(evaluator, launch, launch->shape->span, cudaErrorInvalidValue);
+    request->is_cooperative = launch_syncs_grid(runtime, request->kernel);
+    if (request->is_cooperative && !limits_check_residency(runtime, request, evaluator->error))
+        return refuse(evaluator, launch, launch->shape->span, cudaErrorCooperativeLaunchTooLarge);
+    launch->is_cooperative = request->is_cooperative;
 
     launch_make_title(request, evaluator->arena);
     launch_find_targets(runtime, request, evaluator->arena);

@@ -313,6 +313,45 @@ static const char *join_converted(Listing *listing, const Expr *list, size_t cou
     return listing_take(listing, &items);
 }
 
+// The call takes the address of each argument, which must have its parameter's very type.
+static void print_cooperative_launch(Listing *listing, const char *name, const char *shape) {
+    const LaunchSyntax *launch = listing->stmt->launch;
+    const Kernel *kernel = launch->kernel;
+    Text addresses = {0};
+    listing_open_scope(listing);
+    for (size_t i = 0; i < kernel->param_count; i++) {
+        const KernelParam *param = &kernel->params[i];
+        const char *value = i < launch->arguments->count
+                                ? expression_converted(listing, launch->arguments->operands[i])
+                                : types_literal(listing, param->type, param->default_value);
+        const char *variable = listing_temporary(listing, CODE(listing, "argument%zu", i + 1));
+        const char *type = types_code(listing, param->type);
+        listing_line(listing, "%s = %s;", code_declarator(listing, type, variable), value);
+        code_put_item(&addresses, CODE(listing, "&%s", variable));
+    }
+    const char *list = "nullptr";
+    if (kernel->param_count) {
+        list = listing_temporary(listing, "arguments");
+        listing_line(listing, "void *%s[] = {%s};", list, listing_take(listing, &addresses));
+    }
+    if (launch->shape->count > 2)
+        list =
+            CODE(listing, "%s, %s", list, expression_integer(listing, launch->shape->operands[2]));
+    listing_call(listing, "cudaLaunchCooperativeKernel((void *)%s, %s, %s)", name, shape, list);
+    listing_close_scope(listing);
+}
+
+static void print_chevrons(Listing *listing, const char *name, const char *shape) {
+    const LaunchSyntax *launch = listing->stmt->launch;
+    if (launch->shape->count > 2) {
+        const char *bytes = expression_integer(listing, launch->shape->operands[2]);
+        shape = CODE(listing, "%s, %s", shape, bytes);
+    }
+    listing_line(listing, "%s<<<%s>>>(%s);", name, shape,
+                 join_converted(listing, launch->arguments, launch->arguments->count));
+    listing_call(listing, "cudaGetLastError()");
+}
+
 static void print_launch(Listing *listing) {
     const LaunchSyntax *launch = listing->stmt->launch;
     if (!launch->shape) {
@@ -323,17 +362,14 @@ static void print_launch(Listing *listing) {
     listing_note_options(listing, strstr(launch->kernel->module->ptx_text, ".f32"));
     const char *kernel = definitions_code(listing, launch->kernel->name);
     const char *shape = join_converted(listing, launch->shape, 2);
-    if (launch->shape->count > 2) {
-        const char *bytes = expression_integer(listing, launch->shape->operands[2]);
-        shape = CODE(listing, "%s, %s", shape, bytes);
-    }
     if (launch->shared_bytes > SHARED_BYTES_UNASKED)
         listing_call(listing,
                      "cudaFuncSetAttribute(%s, cudaFuncAttributeMaxDynamicSharedMemorySize, %u)",
                      kernel, launch->shared_bytes);
-    listing_line(listing, "%s<<<%s>>>(%s);", kernel, shape,
-                 join_converted(listing, launch->arguments, launch->arguments->count));
-    listing_call(listing, "cudaGetLastError()");
+    if (launch->is_cooperative)
+        print_cooperative_launch(listing, kernel, shape);
+    else
+        print_chevrons(listing, kernel, shape);
     listing_call(listing, "cudaDeviceSynchronize()");
 }
 

@@ -88,13 +88,6 @@ static void blame_variable(const Run *run, const Story *story, const PtxVariable
     fault->symbol_size = size;
 }
 
-// Cooperative groups trap if the launch has given the grid no workspace, whose address is %envreg1.
-static bool lacks_cooperation(const Run *run, const PtxInstruction *trap) {
-    const char *file = trap->location ? trap->location->file : NULL;
-    return file && strstr(file, "cooperative_groups") &&
-           strstr(gpu_module_of(run->launch)->ptx->text, "%envreg1");
-}
-
 static Fault fault_of(const Run *run, const Story *story) {
     const RewriteSite *site = story->site;
     Fault fault = {story->kind,    site->instruction,   story->block,
@@ -111,10 +104,6 @@ static Fault fault_of(const Run *run, const Story *story) {
         fault.message = mem_strdup("a call through a pointer that leads to no function");
     else if (fault.kind == FAULT_OTHER)
         fault.message = mem_strdup("a write to constant memory");
-    if (fault.kind == FAULT_TRAP && lacks_cooperation(run, site->instruction)) {
-        fault.kind = FAULT_OTHER;
-        fault.message = mem_strdup("curepl does not support grid-wide synchronisation");
-    }
     return fault;
 }
 

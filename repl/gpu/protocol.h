@@ -61,6 +61,7 @@ typedef struct KernelResources {
 typedef struct LaunchHeader {
     Dim3 grid, block;
     uint32_t shared_bytes, param_count;
+    bool is_cooperative;
 } LaunchHeader;
 
 typedef enum Outcome {

@@ -19,6 +19,8 @@ enum {
 // How long a kernel has to stop by itself before its worker is killed, and how long the other
 // threads may go on after a fault, since they may be waiting for the thread that it ended.
 static const double stop_seconds = 0.024, after_fault_seconds = 2;
+// In a cooperative launch they most likely are, and all of them have started.
+static const double cooperative_seconds = 0.1;
 
 static Outcome refuse_block(const Run *run, const Image *plain, Error *error) {
     const KernelResources *resources = &plain->resources;
@@ -33,17 +35,41 @@ static Outcome refuse_block(const Run *run, const Image *plain, Error *error) {
     return OUTCOME_FAILED;
 }
 
+static Outcome load_form(Run *run, ImageForm form, Error *error) {
+    run->image = image_of(&run->gpu->link, run->launch, form);
+    return image_load(&run->gpu->link, run->image, error);
+}
+
+// Those that share a multiprocessor, in whole warps, if the launch needs several blocks on one.
+static uint32_t threads_side_by_side(const Run *run) {
+    const Launch *launch = run->launch;
+    if (!launch->is_cooperative) return 0;
+    uint64_t blocks =
+        divide_up(dim3_volume(launch->grid), run->gpu->link.hello.info.multiprocessors);
+    return blocks > 1 ? blocks * mem_align_up(dim3_volume(launch->block), WARP_LANES) : 0;
+}
+
+// The grid is known to fit as NVRTC assembles the kernel. Checks take more, and the driver's
+// assembler may too.
+static Outcome choose_resident_image(Run *run, ImageForm tight, Error *error) {
+    if (tight.kind != FORM_PLAIN) return load_form(run, tight, error);
+    Outcome outcome = load_form(run, (ImageForm){FORM_PLAIN, 0}, error);
+    if (outcome) return outcome;
+    bool fits = run->image->resources.registers <= registers_for_threads(tight.resident_threads);
+    return fits ? OUTCOME_DONE : load_form(run, tight, error);
+}
+
 // Checks take registers. If a block that fits without them no longer does, they are spilled.
 static Outcome choose_image(Run *run, Error *error) {
     const Launch *launch = run->launch;
-    Link *link = &run->gpu->link;
     uint32_t threads = dim3_volume(launch->block);
     run->gpu->likely_form = launch->checked ? FORM_CHECKED : FORM_PLAIN;
     FormKind kind = run->log ? FORM_TRACED : run->gpu->likely_form;
+    uint32_t together = threads_side_by_side(run);
+    if (together) return choose_resident_image(run, (ImageForm){kind, together}, error);
     const ImageForm forms[] = {{kind, 0}, {FORM_PLAIN, 0}, {kind, threads}};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        run->image = image_of(link, launch, forms[i]);
-        Outcome outcome = image_load(link, run->image, error);
+        Outcome outcome = load_form(run, forms[i], error);
         if (outcome) return outcome;
         bool fits = threads <= run->image->resources.max_block_threads;
         if (fits && forms[i].kind == kind) return OUTCOME_DONE;
@@ -108,7 +134,8 @@ void run_add_launch(const Run *run, CommandBatch *batch) {
     const PtxFunction *kernel = launch->kernel;
     uint32_t *offsets = ARENA_ARRAY(&batch->arena, uint32_t, kernel->param_count + 1);
     for (size_t i = 0; i < kernel->param_count; i++) offsets[i] = kernel->params[i]->offset;
-    LaunchHeader header = {launch->grid, launch->block, launch->shared_bytes, kernel->param_count};
+    LaunchHeader header = {launch->grid, launch->block, launch->shared_bytes, kernel->param_count,
+                           launch->is_cooperative};
     uint8_t *params = image_add_launch(run->image, batch, header, offsets, kernel->param_bytes);
     if (kernel->param_bytes) memcpy(params, launch->params, kernel->param_bytes);
 }
@@ -157,6 +184,7 @@ static bool has_reached_launch(const CommandBatch *batch) {
 static Outcome watch(Run *run, CommandBatch *batch) {
     const Launch *launch = run->launch;
     double deadline = launch->timeout ? clock_seconds() + launch->timeout : INFINITY;
+    double patience = launch->is_cooperative ? cooperative_seconds : after_fault_seconds;
     double give_up = INFINITY;
     for (;;) {
         Outcome outcome = process_advance(&run->gpu->link.process, batch);
@@ -168,7 +196,7 @@ static Outcome watch(Run *run, CommandBatch *batch) {
             return OUTCOME_BUSY;
         }
         if (launch->checked && isinf(give_up) && findings_peek(run) && run->status.fault.words[0])
-            give_up = clock_seconds() + after_fault_seconds;
+            give_up = clock_seconds() + patience;
         progress_report(launch->progress, 0, 0);
     }
 }

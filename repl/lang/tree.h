@@ -43,6 +43,7 @@ typedef struct LaunchSyntax {
     // Notes.
     const struct Kernel *kernel;
     uint32_t shared_bytes;
+    bool is_cooperative;
     int error_code; // the cudaError_t that a program would get, if it was refused
     bool is_kept;   // it ran, and its writes stand
 } LaunchSyntax;

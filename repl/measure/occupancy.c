@@ -21,6 +21,11 @@ const Architecture *architecture_find(int number) {
     return NULL;
 }
 
+const Architecture *architecture_or_hopper(int number) {
+    const Architecture *architecture = architecture_find(number);
+    return architecture ? architecture : architecture_find(90);
+}
+
 // The register file is split among four schedulers, and a warp takes its part in units of 256.
 static uint32_t room_in_registers(uint32_t block_warps, uint32_t registers) {
     enum { SCHEDULERS = 4, UNIT = 256 };

@@ -10,10 +10,11 @@ typedef struct Architecture {
     uint32_t threads, blocks, shared_kib;
 } Architecture;
 
-enum { MULTIPROCESSOR_REGISTERS = 65536 };
+enum { MULTIPROCESSOR_REGISTERS = 65536, H100_MULTIPROCESSORS = 132 };
 
 const Architecture *architecture_at(size_t index); // each in turn, then NULL
 const Architecture *architecture_find(int number); // or NULL
+NEVER_NULL const Architecture *architecture_or_hopper(int number);
 
 typedef enum Resource {
     RESOURCE_WARPS,

@@ -63,11 +63,14 @@ static Observer *watch(void *context, const DiagnosticContext *diagnostics) {
 
 static Take take_start(Evaluator *evaluator, const Replay *replay, uint64_t warp,
                        Replica *replica) {
+    // The blocks of a cooperative launch wait for the later ones.
+    uint64_t last_block = warp / warps_of_block(replay->launch);
+    if (replay->launch->is_cooperative) last_block = UINT64_MAX;
     return (Take){.observer = {.serial = true, .exit = on_exit_event},
                   .evaluator = evaluator,
                   .probe = {.evaluator = evaluator, .launch = replay->launch},
                   .control = {.warp = warp,
-                              .last_block = warp / warps_of_block(replay->launch),
+                              .last_block = last_block,
                               .next_warp = UINT64_MAX,
                               .room = REPLAY_STEP_LIMIT},
                   .replica = replica,

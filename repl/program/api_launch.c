@@ -7,17 +7,25 @@
 #include "ptx/ptx.h"
 #include "runtime/limits.h"
 
-static int find_refusal(const DeviceInfo *info, const LaunchRequest *request,
-                        uint64_t most_shared_bytes, Error *why) {
+static bool check_dynamic_shared(const LaunchRequest *request, uint64_t most_bytes, Error *why) {
+    if (request->shared_bytes <= most_bytes) return true;
+    error_set(why, "%u bytes of dynamic shared memory are over this kernel's limit of %" PRIu64,
+              request->shared_bytes, most_bytes);
+    error_note(why, "Raise it with cudaFuncSetAttribute and "
+                    "cudaFuncAttributeMaxDynamicSharedMemorySize.");
+    return false;
+}
+
+static int find_refusal(Runtime *runtime, const LaunchRequest *request, uint64_t most_shared_bytes,
+                        Error *why) {
+    const DeviceInfo *info = runtime_info(runtime);
     if (!limits_check_block(info, request->block, why)) return cudaErrorInvalidValue;
     if (!limits_check_grid(info, request->grid, why)) return cudaErrorInvalidValue;
     if (!limits_check_kernel(info, request, why)) return cudaErrorInvalidValue;
-    if (request->shared_bytes <= most_shared_bytes) return cudaSuccess;
-    error_set(why, "%u bytes of dynamic shared memory are over this kernel's limit of %" PRIu64,
-              request->shared_bytes, most_shared_bytes);
-    error_note(why, "Raise it with cudaFuncSetAttribute and "
-                    "cudaFuncAttributeMaxDynamicSharedMemorySize.");
-    return cudaErrorInvalidValue;
+    if (!check_dynamic_shared(request, most_shared_bytes, why)) return cudaErrorInvalidValue;
+    if (request->is_cooperative && !limits_check_residency(runtime, request, why))
+        return cudaErrorCooperativeLaunchTooLarge;
+    return cudaSuccess;
 }
 
 static bool has_bad_shape(const DeviceInfo *info, const LaunchRequest *request) {
@@ -28,16 +36,19 @@ static bool has_bad_shape(const DeviceInfo *info, const LaunchRequest *request) 
     return !is_good;
 }
 
-int api_check_launch(const DeviceInfo *info, const LaunchRequest *request,
-                     uint64_t most_shared_bytes, Error *lesson) {
+int api_check_launch(Runtime *runtime, const LaunchRequest *request, uint64_t most_shared_bytes,
+                     Error *lesson) {
     Error why = {0};
-    int code = find_refusal(info, request, most_shared_bytes, &why);
+    int code = find_refusal(runtime, request, most_shared_bytes, &why);
     if (!code) return code;
     error_set(lesson, "%s was not launched: %s", request->title, why.message);
     text_puts(&lesson->notes, text_string(&why.notes));
-    error_note(lesson, "A launch returns nothing. cudaGetLastError() after it gives %s (%s).",
-               api_code_name(code), api_code_description(code));
-    if (has_bad_shape(info, request))
+    if (request->is_cooperative)
+        error_note(lesson, "The call gives %s.", api_code_name(code));
+    else
+        error_note(lesson, "A launch returns nothing. cudaGetLastError() after it gives %s (%s).",
+                   api_code_name(code), api_code_description(code));
+    if (has_bad_shape(runtime_info(runtime), request))
         error_note(lesson, "Older versions of CUDA call this an invalid configuration argument.");
     error_clear(&why);
     return code;
@@ -166,6 +177,7 @@ static void note_host_arguments(Runtime *runtime, const LaunchRequest *request, 
 int api_explain_fault(Runtime *runtime, const LaunchRequest *request, const Fault *fault,
                       Error *error) {
     if (fault->kind == FAULT_OTHER && runtime_info(runtime)->is_simulator) return cudaSuccess;
+    if (fault->driver_code == cudaErrorLaunchFailure) return cudaErrorLaunchFailure;
     if (!fault->instruction) note_host_arguments(runtime, request, error);
     if (fault->kind != FAULT_OUT_OF_BOUNDS || !fault->instruction)
         return api_code_of_fault(fault->kind);

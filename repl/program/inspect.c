@@ -83,8 +83,7 @@ bool program_prepare_launch(RunningProgram *program, const LaunchRequest *reques
                             Error *error) {
     const LatestLaunch *latest = &program->latest;
     const ProgramKernel *entry = &program->kernels.items[latest->shape.kernel];
-    if (api_check_launch(runtime_info(program->runtime), request, entry->most_shared_bytes, error))
-        return false;
+    if (api_check_launch(program->runtime, request, entry->most_shared_bytes, error)) return false;
     const char *lost = latest->lost ? latest->lost : change_why_unkept(&latest->before);
     if (lost) {
         error_set(error, "the data of the program's last launch is gone: %s", lost);

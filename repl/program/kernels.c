@@ -9,6 +9,7 @@
 #include "program/api_launch.h"
 #include "program/pages.h"
 #include "runtime/limits.h"
+#include "runtime/notes.h"
 
 ProgramKernel *kernels_at(RunningProgram *program, uint32_t number) {
     if (number < program->kernels.count) return &program->kernels.items[number];
@@ -116,9 +117,8 @@ int kernels_serve_find_variable(RunningProgram *program) {
 static DeviceInfo describe_card(const RunningProgram *program) {
     DeviceInfo info = *runtime_info(program->runtime);
     if (!info.is_simulator) return info;
-    const Architecture *architecture = architecture_find(info.architecture);
-    if (!architecture) architecture = architecture_find(90);
-    info.multiprocessors = 132;
+    const Architecture *architecture = architecture_or_hopper(info.architecture);
+    info.multiprocessors = H100_MULTIPROCESSORS;
     info.multiprocessor_threads = architecture->threads;
     info.multiprocessor_blocks = architecture->blocks;
     info.multiprocessor_registers = MULTIPROCESSOR_REGISTERS;
@@ -143,13 +143,13 @@ int kernels_serve_describe_card(RunningProgram *program) {
 
 static uint32_t resident_blocks(const ProtocolResources *resources, uint32_t threads,
                                 uint64_t dynamic_bytes) {
-    const Architecture *architecture = architecture_find((int)resources->architecture);
-    if (!architecture) architecture = architecture_find(90);
+    const Architecture *architecture = architecture_or_hopper((int)resources->architecture);
     uint64_t shared_bytes = resources->shared_bytes + dynamic_bytes;
     return occupancy_of(architecture, threads, resources->registers, shared_bytes).blocks;
 }
 
-static bool assemble(RunningProgram *program, ProgramKernel *entry, Error *error) {
+bool kernels_assemble(RunningProgram *program, ProgramKernel *entry, Error *error) {
+    if (entry->is_assembled) return true;
     const Kernel *kernel = entry->kernel;
     const DeviceInfo *info = runtime_info(program->runtime);
     Text log = {0};
@@ -169,6 +169,7 @@ static bool assemble(RunningProgram *program, ProgramKernel *entry, Error *error
         threads -= WARP_LANES;
     entry->resources.max_block_threads = threads;
     entry->is_assembled = true;
+    kernel_notes(kernel)->registers = MAX(demand.registers, 1);
     return true;
 }
 
@@ -177,8 +178,7 @@ int kernels_serve_resources(RunningProgram *program) {
     ProgramKernel *entry = kernels_at(program, launch->kernel);
     Error error = {0};
     if (!entry || !entry->registered) return API_WOULD_CRASH;
-    if (!entry->is_assembled && !assemble(program, entry, &error))
-        return program_fail(program, &error);
+    if (!kernels_assemble(program, entry, &error)) return program_fail(program, &error);
     ProtocolResources resources = entry->resources;
     resources.max_dynamic_shared_bytes = entry->most_shared_bytes;
     bool fits = launch->block.x && launch->block.x <= resources.max_block_threads;

@@ -11,6 +11,9 @@ uint64_t kernels_count_passes(const RunningProgram *program, const char *name);
 bool kernels_reset_variables(RunningProgram *program, Error *error); // to their initial values
 void kernels_free(RunningProgram *program);
 
+// Finds its resources, which the occupancy calls and the limits on a launch then share.
+bool kernels_assemble(RunningProgram *program, ProgramKernel *entry, Error *error);
+
 int kernels_serve_find(RunningProgram *program);
 int kernels_serve_find_variable(RunningProgram *program);
 int kernels_serve_resources(RunningProgram *program);

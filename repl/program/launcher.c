@@ -51,6 +51,7 @@ LaunchRequest launcher_make_request(Runtime *runtime, const Kernel *kernel,
                              .grid = shape->grid,
                              .block = shape->block,
                              .shared_bytes = MIN(shape->shared_bytes, UINT32_MAX),
+                             .is_cooperative = shape->is_cooperative,
                              .params = params};
     launch_make_title(&request, arena);
     launch_find_targets(runtime, &request, arena);
@@ -151,13 +152,18 @@ static int explain_failure(RunningProgram *program, const LaunchRequest *request
     return 0;
 }
 
+// Such a launch is waited for, so that its failure can be explained.
+static bool will_trap(RunningProgram *program, const LaunchRequest *request) {
+    return !request->is_cooperative && launch_syncs_grid(program->runtime, request->kernel);
+}
+
 static int run(RunningProgram *program, LaunchRequest request, bool is_library, Arena *arena) {
     Error error = {0}, warnings = {0};
     Fault fault = no_fault;
     const char *left_out = program->lessons.left_out;
     request.mode = program->mode;
     if (is_library) request.mode.checking = CHECKING_OFF;
-    request.may_queue = !program->request.wants_reply;
+    request.may_queue = !program->request.wants_reply && !will_trap(program, &request);
     request.may_recall = true;
     request.is_timed = program->timeline.is_timing;
     request.output = &program->output;
@@ -214,8 +220,9 @@ static int serve(RunningProgram *program, ProgramKernel *entry, bool was_paused,
         return 0;
     }
     program_log(program, is_library ? "" : request.title);
-    const DeviceInfo *info = runtime_info(program->runtime);
-    int code = api_check_launch(info, &request, entry->most_shared_bytes, &error);
+    if (request.is_cooperative && !kernels_assemble(program, entry, &error))
+        return program_fail(program, &error);
+    int code = api_check_launch(program->runtime, &request, entry->most_shared_bytes, &error);
     lessons_warn(&program->lessons, call->site, &error);
     if (code) return code;
     if (is_library && !keep_targets(program, &request, &error))

@@ -318,6 +318,7 @@ static void finish(PtxParser *parser) {
                                    module->variable_count * sizeof(PtxVariable *));
     VEC_EACH (each, &parser->functions)
         if ((*each)->is_kernel) (*each)->shared_bytes = static_shared_bytes(module, *each);
+    module->reads_grid_workspace = strstr(module->text, "%envreg1") != NULL;
     if (module->is_debug) debug_info_apply(module);
 }
 

@@ -162,7 +162,8 @@ typedef struct PtxModule {
     unsigned version;      // 90 for .version 9.0
     unsigned architecture; // 90 for .target sm_90
     bool is_debug;
-    uint32_t header_end; // the offset just after .version, .target and .address_size
+    bool reads_grid_workspace; // see grid_sync.h
+    uint32_t header_end;       // the offset just after .version, .target and .address_size
 
     const PtxFunction *const *functions; // one for each name, however often it is declared
     size_t function_count;

@@ -60,7 +60,8 @@
     X(RESERVED_SMEM_OFFSET_END, "reserved_smem_offset_end") \
     X(RESERVED_SMEM_OFFSET_CAP, "reserved_smem_offset_cap") \
     X(RESERVED_SMEM_OFFSET_0, "reserved_smem_offset_0") \
-    X(RESERVED_SMEM_OFFSET_1, "reserved_smem_offset_1")
+    X(RESERVED_SMEM_OFFSET_1, "reserved_smem_offset_1") \
+    X(ENVREG1, "envreg1") X(ENVREG2, "envreg2")
 
 typedef enum PtxOpcode {
     PTX_OP_UNKNOWN,

@@ -139,6 +139,10 @@ unsigned launch_unread_positions(Runtime *runtime, const LaunchRequest *request)
     return read ? varying & ~read : 0;
 }
 
+bool launch_syncs_grid(Runtime *runtime, const Kernel *kernel) {
+    return survey_of(runtime, kernel, kernel->module->ptx)->syncs_grid;
+}
+
 bool launch_may_outlast_rollback(Runtime *runtime, const Kernel *kernel) {
     if (runtime_info(runtime)->is_simulator) return false;
     const KernelSurvey *survey = survey_of(runtime, kernel, kernel->module->ptx);

@@ -24,6 +24,7 @@ typedef struct LaunchRequest {
     KernelCall call; // that asked for it, in a launch that the user wrote
     Dim3 grid, block;
     uint32_t shared_bytes;
+    bool is_cooperative; // and it has passed limits_check_residency
     const void *params;
     LaunchMode mode;
     Buffer *const *targets; // that it is expected to write; any other is found out when it does
@@ -72,6 +73,8 @@ bool launch_run(Runtime *runtime, const LaunchRequest *request, Change *change, 
 // describe_positions takes them. It is 0 for a kernel that reads none, and so tells no threads
 // apart.
 unsigned launch_unread_positions(Runtime *runtime, const LaunchRequest *request);
+
+bool launch_syncs_grid(Runtime *runtime, const Kernel *kernel); // so it must be cooperative
 
 // Whether the kernel may free or change objects on a GPU's heap in a way that cannot be rolled
 // back.

@@ -102,6 +102,48 @@ bool limits_check_registers(Runtime *runtime, const LaunchRequest *request, Erro
     return false;
 }
 
+static void note_scarcest(const LaunchRequest *request, Occupancy occupancy, Error *error) {
+    const Kernel *kernel = request->kernel;
+    if (occupancy.room[RESOURCE_WARPS] == occupancy.blocks) return;
+    if (occupancy.room[RESOURCE_BLOCKS] == occupancy.blocks) return;
+    if (occupancy.room[RESOURCE_SHARED] == occupancy.blocks)
+        error_note(error, "Shared memory sets that limit: a block takes %" PRIu64 " bytes.",
+                   kernel->function->shared_bytes + request->shared_bytes);
+    else
+        error_note(error, "Registers set that limit: a thread takes %u.",
+                   kernel_notes(kernel)->registers);
+}
+
+bool limits_check_residency(Runtime *runtime, const LaunchRequest *request, Error *error) {
+    const DeviceInfo *info = runtime_info(runtime);
+    uint64_t blocks = dim3_volume(request->grid);
+    unsigned multiprocessors = info->is_simulator ? H100_MULTIPROCESSORS : info->multiprocessors;
+    if (blocks <= multiprocessors) return true;
+
+    const Kernel *kernel = request->kernel;
+    KernelNotes *notes = kernel_notes(kernel);
+    if (!notes->registers && !count_registers(runtime, kernel, &notes->registers, error))
+        return false;
+    Occupancy occupancy =
+        occupancy_of(architecture_or_hopper(info->architecture), dim3_volume(request->block),
+                     notes->registers, kernel->function->shared_bytes + request->shared_bytes);
+    uint64_t most = (uint64_t)occupancy.blocks * multiprocessors;
+    // A block that does not fit even by itself has an error of its own.
+    if (blocks <= most || !most) return true;
+    error_raise(error, ERROR_LIMIT, (Span){0},
+                "too many blocks in cooperative launch: %" PRIu64 ", where at most %" PRIu64
+                " can be resident",
+                blocks, most);
+    error_note(error,
+               "grid.sync() needs all blocks to run at once, and each of the %u SMs holds %u of "
+               "this size.",
+               multiprocessors, occupancy.blocks);
+    note_scarcest(request, occupancy, error);
+    error_note(error, "Launch no more than that, and cover the data with a grid-stride loop. "
+                      "cudaOccupancyMaxActiveBlocksPerMultiprocessor gives the number for one SM.");
+    return false;
+}
+
 static bool check_static_shared(const Kernel *kernel, Error *error) {
     uint64_t bytes = kernel->function->shared_bytes;
     if (bytes <= MAX_STATIC_SHARED_BYTES) return true;

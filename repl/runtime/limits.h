@@ -10,5 +10,7 @@ bool limits_check_shared(const DeviceInfo *info, int64_t dynamic_bytes, uint64_t
 bool limits_check_params(const Kernel *kernel, Error *error);
 // The simulator has no registers, so the assembler is asked where the block may have too many.
 bool limits_check_registers(Runtime *runtime, const LaunchRequest *request, Error *error);
+// All blocks of a cooperative launch must be resident at once. The simulator counts as an H100.
+bool limits_check_residency(Runtime *runtime, const LaunchRequest *request, Error *error);
 // The others that depend on the kernel.
 bool limits_check_kernel(const DeviceInfo *info, const LaunchRequest *request, Error *error);

@@ -56,8 +56,8 @@ static uint64_t key_of(const KernelRun *run, const uint64_t *hashes) {
     const BufferSet *used = &run->footprint->used;
     const PtxFunction *function = request->kernel->function;
     Text key = {0};
-    text_printf(&key, "%p %d %u ", (const void *)function, request->mode.checking,
-                request->shared_bytes);
+    text_printf(&key, "%p %d %u %d ", (const void *)function, request->mode.checking,
+                request->shared_bytes, request->is_cooperative);
     text_append(&key, (const char *)&request->grid, sizeof request->grid);
     text_append(&key, (const char *)&request->block, sizeof request->block);
     text_append(&key, (const char *)hashes, used->count * sizeof *hashes);

@@ -84,6 +84,7 @@ static Launch *make_launch(const KernelRun *run) {
                      .grid = request->grid,
                      .block = request->block,
                      .shared_bytes = request->shared_bytes,
+                     .is_cooperative = request->is_cooperative,
                      .params = request->params,
                      .variables = footprint->variables,
                      .variable_count = footprint->survey->variables.count,

@@ -2,6 +2,7 @@
 
 #include "analysis/stores.h"
 #include "ptx/escape.h"
+#include "ptx/grid_sync.h"
 #include "runtime/state.h"
 
 // A literal that is only read can stay in its module.
@@ -73,6 +74,7 @@ static KernelSurvey *make_survey(const Kernel *kernel, const PtxModule *ptx,
     survey->stored_words = stores_through_params(kernel->function);
     survey->inspected_words = stores_inspected_params(kernel->function);
     survey->follows_pointers = follows_pointers(kernel, survey);
+    survey->syncs_grid = ptx_syncs_grid(ptx, function);
     ptx_reach_free(&reach);
     return survey;
 }

@@ -13,6 +13,7 @@ typedef struct KernelSurvey {
     unsigned read_positions;       // of threadIdx and blockIdx, as describe_positions takes them
     bool follows_pointers;         // that it finds in memory
     bool calls_allocator;          // malloc or free
+    bool syncs_grid;
 } KernelSurvey;
 
 NEVER_NULL const KernelSurvey *survey_of(Runtime *runtime, const Kernel *kernel,

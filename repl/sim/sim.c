@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/interrupt.h"
+#include "ptx/grid_sync.h"
 #include "sim/engine/grid.h"
 #include "sim/memory/digest.h"
 #include "sim/memory/writes.h"
@@ -181,6 +182,29 @@ static void report_refusal(const Program *program, LaunchResult *result) {
         .kind = FAULT_OTHER, .instruction = program->refused, .message = text_release(&message)};
 }
 
+static bool open_workspace(SimMemory *memory, Error *error) {
+    uint64_t address = memory_private_address(memory);
+    SimAllocation *workspace = memory_add(memory, GRID_WORKSPACE_BYTES, address, error);
+    if (!workspace) return false;
+    workspace->region.is_writable = true;
+    region_set_flags(&workspace->region, 0, GRID_WORKSPACE_BYTES, NULL);
+    memory->grid_workspace = address;
+    return true;
+}
+
+static bool run_program(Simulator *sim, Program *program, const Launch *launch,
+                        LaunchResult *result, Error *error) {
+    SimMemory *memory = &sim->memory;
+    if (launch->is_cooperative && !open_workspace(memory, error)) return false;
+    memory_permit_writes(memory, launch);
+    grid_run(&sim->engine, program, launch, result);
+    memory_settle_writes(memory, launch);
+    result->has_strayed = memory->has_strayed;
+    if (launch->is_cooperative) memory_drop(memory, memory->grid_workspace);
+    memory->grid_workspace = 0;
+    return true;
+}
+
 static bool sim_launch(Device *device, const Launch *launch, LaunchResult *result, Error *error) {
     Simulator *sim = (Simulator *)device;
     uint64_t threads = dim3_volume(launch->block);
@@ -191,16 +215,13 @@ static bool sim_launch(Device *device, const Launch *launch, LaunchResult *resul
         return error_set(error, "the launch is beyond the simulator's limits");
     Program *program = module_begin_launch(&sim->memory, launch, telling_for(launch), error);
     if (!program) return false;
-    if (program->refusal) {
+    bool ok = true;
+    if (program->refusal)
         report_refusal(program, result);
-    } else {
-        memory_permit_writes(&sim->memory, launch);
-        grid_run(&sim->engine, program, launch, result);
-        memory_settle_writes(&sim->memory, launch);
-        result->has_strayed = sim->memory.has_strayed;
-    }
+    else
+        ok = run_program(sim, program, launch, result, error);
     module_end_launch(&sim->memory, launch);
-    return true;
+    return ok;
 }
 
 static void sim_close(Device *device) {

@@ -1,5 +1,6 @@
 #include "trace/recorder.h"
 
+#include "ptx/grid_sync.h"
 #include "trace/catalog.h"
 
 enum { PATTERN_SLOTS = 1 << 19 }; // over twice the limit
@@ -124,6 +125,7 @@ static void on_access(Observer *observer, EventBlock *block, const AccessEvent *
     Recorder *recorder = (Recorder *)observer;
     Trace *trace = recorder->trace;
     const EventRegion *region = event->region;
+    if (event->order != ORDER_WEAK && ptx_is_grid_sync(event->instruction)) return;
     uint64_t start = start_within_space(region);
     bool keeps_values = region->space == SPACE_SHARED && event->op != MEMORY_LOAD;
     if (block->rank != trace->first_block) keeps_values = false;

@@ -95,14 +95,16 @@ TEST(threads_that_wait_for_a_faulted_one_are_stopped) {
     launch_result_free(&result);
 }
 
-TEST(a_barrier_for_the_whole_grid_is_refused_by_name) {
+TEST(a_barrier_for_the_whole_grid_needs_a_cooperative_launch) {
     Arguments arguments = rig_arguments();
     Program program = rig_compile("#include <cooperative_groups.h>",
                                   "cooperative_groups::this_grid().sync();", false);
     Launch launch = rig_launch(&program, &arguments, 2, 64);
     LaunchResult result = run(&launch, LAUNCH_FAULTED);
-    assert_int_equal(result.fault.kind, FAULT_OTHER);
-    assert_non_null(strstr(result.fault.message, "grid-wide synchronisation"));
+    assert_int_equal(result.fault.kind, FAULT_TRAP);
+    launch_result_free(&result);
+    launch.is_cooperative = true;
+    result = run(&launch, LAUNCH_FINISHED);
     launch_result_free(&result);
     rig_unload(&program);
     rig_free(&arguments);
@@ -185,7 +187,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_huge_grid_stops_and_says_where),
         cmocka_unit_test(an_unchecked_loop_is_ended_with_its_worker),
         cmocka_unit_test(threads_that_wait_for_a_faulted_one_are_stopped),
-        cmocka_unit_test(a_barrier_for_the_whole_grid_is_refused_by_name),
+        cmocka_unit_test(a_barrier_for_the_whole_grid_needs_a_cooperative_launch),
         cmocka_unit_test(a_killed_worker_is_replaced_unnoticed),
         cmocka_unit_test(a_block_with_too_many_registers_is_refused),
         cmocka_unit_test(timed_runs_each_start_from_what_is_restored),

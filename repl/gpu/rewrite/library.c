@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ptx/grid_sync.h"
+
 #define EXTERN ".extern "
 #define REPORT ".func curepl_report(.reg .b64 %address, .reg .b64 %detail)"
 #define FAIL ".func curepl_fail(.reg .b64 %address, .reg .b32 %detail, .reg .b32 %misaligned)"
@@ -145,7 +147,7 @@ static const char search_buffers[] =
     "setp.eq.u32 %p, %bits, %mask; @%p ret; setp.ne.u32 %p, %bits, 0; @%p bra mark;\n"
     "or.b64 %detail, %detail, <UNWRITTEN>;\n" NOTE_AT_SITE
     "mark: @%writes red.global.or.b32 [%flags], %mask; ret;\n"
-    "elsewhere:" LIBRARY_IS_IN_HEAP "@!%p bra fault; @!%misaligned ret;\n"
+    "elsewhere:" LIBRARY_IS_DRIVERS "@!%p bra fault; @!%misaligned ret;\n"
     "misaligned: or.b64 %detail, %detail, <MISALIGNED>;\n"
     "fault: call curepl_report, (%address, %detail); exit; }\n";
 
@@ -185,6 +187,7 @@ static uint64_t value_of(AddressRange range, const char *name, size_t length) {
         {"FAULT_WAVE", CONTROL_AT(range, status.fault_wave)},
         {"WAVE_BITS", WAVE_THREAD_BITS},
         {"PRINT_LIMIT", CONTROL_PRINTS},
+        {"WORKSPACE_BYTES", GRID_WORKSPACE_BYTES},
         {"SIZE", HOW_SIZE},
         {"READS", HOW_READS},
         {"WRITES", HOW_WRITES},

@@ -38,22 +38,14 @@ static void note_stack(Writer *writer) {
     emit_template(writer, "mov.u64 %curepl_a, <DEPOT>; st.global.u32 [%curepl_a], %curepl_r;");
 }
 
-// The registers of a block are given out to whole warps, four at a time, in multiples of 8 a
-// thread.
-static void limit_registers(Writer *writer, uint32_t block_threads) {
-    enum { BLOCK_REGISTERS = 64 << 10 };
-    uint32_t most = BLOCK_REGISTERS / mem_align_up(block_threads, 128) / 8 * 8;
-    writer->result->max_registers = MIN(most, 255);
-}
-
-// One that stands between the kernel's parameters and its body, with its number.
+// One that stands between the kernel's parameters and its body, with its numbers.
 static void drop_directive(Writer *writer, const char *name) {
     const PtxFunction *kernel = writer->kernel;
     const char *text = writer->module->text;
     size_t start = kernel->param_range.offset + kernel->param_range.length;
     const char *at = memmem(text + start, kernel->body_range.offset - start, name, strlen(name));
     if (!at) return;
-    size_t length = strlen(name) + strspn(at + strlen(name), " \t0123456789");
+    size_t length = strlen(name) + strspn(at + strlen(name), " \t,0123456789");
     writer_replace(writer, (PtxRange){at - text, length});
 }
 
@@ -67,13 +59,21 @@ static void add_checks(Writer *writer, ImageForm form) {
         if (writer_function(writer, i)) rewrite_function(writer, module->functions[i]);
     support_add(writer);
     if (writer->needs_stack) note_stack(writer);
-    drop_directive(writer, ".minnctapersm");
-    drop_directive(writer, ".maxnreg");
-    // The kernel's bounds do not reach the functions that it calls, and the linker holds them to
-    // it.
+}
+
+// The kernel's bounds do not reach the functions that it calls, and the linker holds them to it.
+static void limit_registers(Writer *writer, ImageForm form) {
     const PtxFunction *kernel = writer->kernel;
     uint32_t bound = MAX(dim3_volume(kernel->max_threads), dim3_volume(kernel->required_threads));
-    if (bound || form.block_threads) limit_registers(writer, MAX(bound, form.block_threads));
+    uint32_t threads = MAX(bound, form.resident_threads);
+    drop_directive(writer, ".minnctapersm");
+    drop_directive(writer, ".maxnreg");
+    if (threads) writer->result->max_registers = registers_for_threads(threads);
+    if (!form.resident_threads) return;
+    drop_directive(writer, ".maxntid");
+    drop_directive(writer, ".reqntid");
+    writer_insert(writer, kernel->body_range.offset);
+    emit(writer, ".maxnreg %u", writer->result->max_registers);
 }
 
 // Debugging sections name the labels of every function.
@@ -91,10 +91,12 @@ void rewrite_kernel(const PtxModule *module, const PtxFunction *kernel, ImageFor
                     AddressRange range, const DeviceAddress *storage, Rewritten *rewritten) {
     Writer writer = {module, kernel, range, rewritten, storage, .reach = ptx_reach(module, kernel)};
     writer.is_checked = form.kind != FORM_PLAIN;
+    writer.is_tight = form.resident_threads != 0;
     flow_survey(&writer);
     drop_other_kernels(&writer);
     pointers_rewrite(&writer);
     if (writer.is_checked) add_checks(&writer, form);
+    if (writer.is_checked || form.resident_threads) limit_registers(&writer, form);
     allocator_add_wrappers(&writer);
     writer_finish(&writer);
     ptx_reach_free(&writer.reach);

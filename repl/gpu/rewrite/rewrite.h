@@ -9,8 +9,16 @@ typedef enum FormKind { FORM_PLAIN, FORM_CHECKED, FORM_TRACED } FormKind;
 
 typedef struct ImageForm {
     FormKind kind;
-    uint32_t block_threads; // if not 0, few enough registers are used for a block of so many
+    // If not 0, a multiprocessor must hold so many of its threads. It then takes few enough
+    // registers, and no more shared memory than the kernel does.
+    uint32_t resident_threads;
 } ImageForm;
+
+// Registers are given out to whole warps, four at a time, in multiples of 8 a thread.
+static inline uint32_t registers_for_threads(uint32_t threads) {
+    enum { MULTIPROCESSOR_HAS = 64 << 10, THREAD_MAY_HAVE = 255 };
+    return MIN(MULTIPROCESSOR_HAS / mem_align_up(threads, 128) / 8 * 8, THREAD_MAY_HAVE);
+}
 
 // Those of the log are listed with their word.
 typedef enum RewriteSiteKind {

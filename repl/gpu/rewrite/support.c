@@ -11,7 +11,7 @@ static const char find_begin[] = FIND LIBRARY_SEARCH_BEGIN
     ".reg .b64 %distance, %nearest, %where; .reg .b32 %which;\n"
     "mov.u64 %nearest, <REACH>; mov.u32 %which, 0; mov.u64 %where, %address;";
 
-static const char find_end[] = LIBRARY_IS_IN_HEAP
+static const char find_end[] = LIBRARY_IS_DRIVERS
     "setp.lt.and.u64 %p, %nearest, <REACH>, !%p; @%p bra blame;\n"
     "call curepl_search, (%address, %site, %how); mov.u64 %place, %address; ret;\n"
     "unnamed: isspacep.local %p, %address; selp.u32 %which, 0xFFFF, 0, %p;\n"

@@ -33,6 +33,7 @@ static bool can_be_named(const PtxModule *module, const PtxVariable *variable) {
 
 // With dynamic shared memory, the launch may want all that there is.
 static bool has_room_for_gaps(const Writer *writer) {
+    if (writer->is_tight) return false;
     uint64_t total = 0;
     for (size_t i = 0; i < writer->module->variable_count; i++) {
         const PtxVariable *variable = writer->module->variables[i];

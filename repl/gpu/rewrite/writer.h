@@ -17,6 +17,7 @@ typedef struct Writer {
     const DeviceAddress *storage;
     PtxReach reach;
     bool is_checked, is_traced, has_global_variables;
+    bool is_tight;         // it may take no more shared memory than the kernel does
     bool moves_constants;  // generic pointers to constant variables lead to their storage
     const bool *is_taken;  // for each function, whether its address is; NULL until a call needs it
     bool has_own_pointers; // a variable that stays in the image starts with the address of code

@@ -17,7 +17,7 @@
     X(cuMemsetD16Async) X(cuMemsetD32Async) X(cuMemcpyAsync) X(cuMemcpyHtoDAsync) \
     X(cuMemcpyDtoHAsync) X(cuLinkCreate) X(cuLinkAddData) X(cuLinkComplete) X(cuLinkDestroy) \
     X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
-    X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernel)
+    X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuLaunchCooperativeKernel)
 // clang-format on
 
 typedef struct Driver {

@@ -125,6 +125,15 @@ static CUresult find_symbol(const Loaded *image, const Request *request) {
     return result == CUDA_ERROR_NOT_FOUND ? CUDA_SUCCESS : result;
 }
 
+static CUresult start_kernel(CUfunction function, const LaunchHeader *header, void **params) {
+    Dim3 grid = header->grid, block = header->block;
+    if (header->is_cooperative)
+        return driver.cuLaunchCooperativeKernel(function, grid.x, grid.y, grid.z, block.x, block.y,
+                                                block.z, header->shared_bytes, card.stream, params);
+    return driver.cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                 header->shared_bytes, card.stream, params, NULL);
+}
+
 static CUresult launch(Loaded *image, LaunchHeader *header) {
     if (header->shared_bytes > image->shared_bytes) {
         CUresult result = driver.cuFuncSetAttribute(
@@ -136,10 +145,7 @@ static CUresult launch(Loaded *image, LaunchHeader *header) {
     void **params = mem_alloc((header->param_count + 1) * sizeof *params);
     for (uint32_t i = 0; i < header->param_count; i++)
         params[i] = (char *)(offsets + header->param_count) + offsets[i];
-    Dim3 grid = header->grid, block = header->block;
-    CUresult result =
-        driver.cuLaunchKernel(image->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                              header->shared_bytes, card.stream, params, NULL);
+    CUresult result = start_kernel(image->function, header, params);
     free(params);
     return result;
 }

@@ -39,6 +39,8 @@ static void set_launch_specials(Block *block) {
     set_special(block, PTX_SPECIAL_NWARPID, 64);
     set_special(block, PTX_SPECIAL_NSMID, MULTIPROCESSORS);
     set_special(block, PTX_SPECIAL_GRIDID, 1);
+    set_special(block, PTX_SPECIAL_ENVREG1, block->grid->memory->grid_workspace >> 32);
+    set_special(block, PTX_SPECIAL_ENVREG2, (uint32_t)block->grid->memory->grid_workspace);
     uint64_t total = mem_align_up(launch->kernel->shared_bytes + launch->shared_bytes, 128);
     set_special(block, PTX_SPECIAL_DYNAMIC_SMEM_SIZE, launch->shared_bytes);
     set_special(block, PTX_SPECIAL_TOTAL_SMEM_SIZE, total);

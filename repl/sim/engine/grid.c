@@ -13,6 +13,7 @@
 static size_t resident_blocks(const RunningGrid *grid) {
     enum { MULTIPROCESSORS = 132, MOST_BLOCKS = 32, MOST_THREADS = 2048 };
     const Launch *launch = grid->launch;
+    if (launch->is_cooperative) return grid->block_count;
     if (launch->resident_blocks) return launch->resident_blocks;
     uint64_t shared = launch->kernel->shared_bytes + launch->shared_bytes + RESERVED_SHARED_BYTES;
     uint64_t by_shared = (MAX_SHARED_BYTES + RESERVED_SHARED_BYTES) / mem_align_up(shared, 128);
@@ -105,7 +106,8 @@ static void open_grid(RunningGrid *grid, const Engine *engine) {
     grid->block_threads = dim3_volume(launch->block);
     grid->shared_bytes = grid->program->static_shared_bytes + launch->shared_bytes;
     grid->block_count = dim3_volume(launch->grid);
-    if (launch->block_limit) grid->block_count = MIN(grid->block_count, launch->block_limit);
+    if (launch->block_limit && !launch->is_cooperative)
+        grid->block_count = MIN(grid->block_count, launch->block_limit);
     grid->block_limit = grid->block_count;
     grid->keeps_waves_apart =
         launch->observer_count || ptx_find_function(grid->program->module, "vprintf");

@@ -34,7 +34,6 @@ static Operand named_source(Lowering *lowering, const char *name) {
     if (text_starts_with(name, "%is_explicit_cluster"))
         return lower_constant(lowering, 0, WIDTH_PREDICATE);
     bool is_one = text_starts_with(name, "%cluster_ncta");
-    // The driver sets %envreg only for a cooperative launch.
     bool is_zero = text_starts_with(name, "%cluster_cta") || text_starts_with(name, "%envreg") ||
                    text_starts_with(name, "%pm");
     if (!is_zero && !is_one)

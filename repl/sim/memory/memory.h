@@ -27,6 +27,7 @@ typedef struct SimMemory {
     Heap heap;
 
     // In the launch at hand.
+    uint64_t grid_workspace; // the address of a cooperative one's; else 0
     bool is_all_writable;
     atomic_bool has_strayed; // into an allocation that is not foreseen
     VEC(const MemoryRegion *)

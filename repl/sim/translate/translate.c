@@ -105,29 +105,6 @@ static void translate_function(Program *program, Function *function) {
     arena_free(&scratch);
 }
 
-static bool reads_launch_workspace(const PtxInstruction *instruction) {
-    return instruction->operand_count == 2 && instruction->operands[1].kind == PTX_OPERAND_NAME &&
-           strncmp(instruction->operands[1].name, "%envreg", 7) == 0;
-}
-
-// No instruction stands for grid.sync(). It finds its counter through %envreg, which asking for a
-// thread's rank in the grid also reads, and then arrives with an atomic of this form.
-static void refuse_grid_sync(Program *program) {
-    const PtxInstruction *arrival = NULL;
-    bool has_workspace = false;
-    for (size_t f = 0; f < program->module->function_count; f++) {
-        const PtxFunction *function = program->module->functions[f];
-        for (size_t i = 0; program->functions[f] && i < function->instruction_count; i++) {
-            const PtxInstruction *instruction = &function->instructions[i];
-            has_workspace |= reads_launch_workspace(instruction);
-            if (strcmp(instruction->name, "atom.add.release.gpu.u32") == 0) arrival = instruction;
-        }
-    }
-    if (!arrival || !has_workspace) return;
-    program->refusal = "grid-wide synchronisation";
-    program->refused = arrival;
-}
-
 static void list_functions(Program *program, const PtxReach *reach) {
     const PtxModule *module = program->module;
     program->functions = ARENA_ARRAY(&program->arena, Function *, module->function_count);
@@ -149,7 +126,6 @@ Program *translate_kernel(const PtxModule *module, const PtxFunction *kernel, co
     list_functions(program, reach);
     program->kernel = program->functions[kernel->index];
     variables_place(program, reach);
-    refuse_grid_sync(program);
     if (kernel->has_clusters) program->refusal = "thread block clusters";
     for (size_t i = 0; i < program->module->function_count && !program->refusal; i++)
         if (program->functions[i]) translate_function(program, program->functions[i]);

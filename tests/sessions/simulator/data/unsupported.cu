@@ -14,10 +14,6 @@ __global__ void parent(int *out) {
     plain<<<1, 4>>>(out);
 }
 
-__global__ void whole_grid() {
-    cg::this_grid().sync();
-}
-
 __global__ void __cluster_dims__(2, 1, 1) clustered() {
     cg::this_cluster().sync();
 }
