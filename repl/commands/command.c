@@ -31,11 +31,46 @@ bool command_parse_number(Parser *parser, Stmt *stmt) {
     return stmt->source != NULL;
 }
 
+bool command_put_word(Invocation *call, Expr *item, Text *line) {
+    Value value;
+    if (!eval_value(call->evaluator, item, &value)) {
+        if (item->kind == EXPR_NAME) error_note(call->error, "Text goes in double quotes.");
+        return false;
+    }
+    if (value.string) {
+        text_puts(line, value.string);
+        return true;
+    }
+    if (value_is_array(&value) && call->stmt->file.parts)
+        return error_at(call->error, item->span,
+                        "a part of a file's name is text or a single value");
+    if (value_is_array(&value))
+        return error_at(call->error, item->span,
+                        "`echo` takes single values, and `print` shows a buffer");
+    if (!type_check_leaves(value.type, call->error)) return false;
+    if (!value_load(call->evaluator, &value)) return false;
+    cell_put(line, cell_element(value.type, value.bytes));
+    return true;
+}
+
+bool command_join_file_name(Invocation *call) {
+    FileName *file = &call->stmt->file;
+    if (!file->parts) return true;
+    Text name = {0};
+    text_puts(&name, file->start);
+    bool ok = true;
+    for (size_t i = 0; ok && i < file->parts->count; i++)
+        ok = command_put_word(call, file->parts->operands[i], &name);
+    file->name = arena_take_text(call->arena, &name);
+    return ok;
+}
+
 const char *command_file_path(Invocation *call) {
     FileName *file = &call->stmt->file;
     if (!file->name) return NULL;
     file->path = command_path(call, file->name);
-    journal_note_path(call->interpreter->journal, file->span, file->path);
+    const char *quoted = file->parts ? command_path(call, file->start) : file->path;
+    journal_note_path(call->interpreter->journal, file->span, quoted);
     return file->path;
 }
 

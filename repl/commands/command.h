@@ -92,6 +92,10 @@ bool command_parse_launch(Parser *parser, Stmt *stmt);
 bool command_parse_name(Parser *parser, Stmt *stmt);
 bool command_parse_number(Parser *parser, Stmt *stmt); // which may be left out, into `source`
 
+// Appends a string's text, or a single value as `print` shows it.
+bool command_put_word(Invocation *call, Expr *item, Text *line);
+// Works out a file's name that is given in parts, before the statement runs.
+bool command_join_file_name(Invocation *call);
 // The path from the working directory of the statement's file, or NULL if it has none.
 const char *command_file_path(Invocation *call);
 const char *command_path(Invocation *call, const char *name);

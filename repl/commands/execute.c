@@ -160,7 +160,7 @@ static bool run_tree(Invocation *call, Stmt *stmt) {
     Interpreter *interpreter = call->interpreter;
     if (interrupt_pending()) return error_interrupted(call->error);
     call->stmt = stmt;
-    bool ok = stmt->command->run(call);
+    bool ok = command_join_file_name(call) && stmt->command->run(call);
     if (!ok) scope_roll_back(call->session);
     stmt->has_assigned = scope_has_changes(call->session);
     if (ok && interpreter->bodies) {

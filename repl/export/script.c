@@ -89,7 +89,8 @@ static void put_path(Text *text, const char *path, const char *script) {
         put_relative(&name, path + shared, script + shared);
     else
         text_puts(&name, path);
-    script_put_string(text, name.length ? name.chars : ".");
+    if (!name.length) text_puts(&name, "./"); // it may be the start of a name in parts
+    script_put_string(text, name.chars);
     text_free(&name);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cairo/cairo.h>
 #include <dlfcn.h>
+#include <math.h>
 
 #include "base/interrupt.h"
 #include "formats/png.h"
@@ -15,9 +16,12 @@ enum {
 // Loading cairo and what it needs takes longer than all the rest of the program's start, so it
 // waits for the first picture.
 #define CAIRO_FUNCTIONS(X)                                                                         \
+    X(arc)                                                                                         \
+    X(close_path)                                                                                  \
     X(create)                                                                                      \
+    X(curve_to)                                                                                    \
     X(destroy)                                                                                     \
-    X(fill)                                                                                        \
+    X(fill_preserve)                                                                               \
     X(font_options_create)                                                                         \
     X(font_options_destroy)                                                                        \
     X(font_options_set_antialias)                                                                  \
@@ -26,6 +30,7 @@ enum {
     X(image_surface_create_for_data)                                                               \
     X(line_to)                                                                                     \
     X(move_to)                                                                                     \
+    X(new_path)                                                                                    \
     X(paint)                                                                                       \
     X(pattern_set_filter)                                                                          \
     X(rectangle)                                                                                   \
@@ -33,6 +38,7 @@ enum {
     X(save)                                                                                        \
     X(scale)                                                                                       \
     X(select_font_face)                                                                            \
+    X(set_dash)                                                                                    \
     X(set_font_options)                                                                            \
     X(set_font_size)                                                                               \
     X(set_line_cap)                                                                                \
@@ -42,7 +48,7 @@ enum {
     X(show_text)                                                                                   \
     X(status)                                                                                      \
     X(status_to_string)                                                                            \
-    X(stroke)                                                                                      \
+    X(stroke_preserve)                                                                             \
     X(surface_destroy)                                                                             \
     X(translate)
 
@@ -79,32 +85,68 @@ static void set_color(cairo_t *canvas, Color color) {
                          (color & 0xff) / 255.0);
 }
 
-static void paint_rectangle(cairo_t *canvas, const Figure *figure) {
-    Point from = figure->from;
-    cairo.rectangle(canvas, from.x, from.y, figure->to.x - from.x, figure->to.y - from.y);
-    cairo.fill(canvas);
+static void trace_box(cairo_t *canvas, const PictureShape *box) {
+    Point from = box->points[0];
+    Point to = box->points[1];
+    double radius = box->radius;
+    if (radius == 0) {
+        cairo.rectangle(canvas, from.x, from.y, to.x - from.x, to.y - from.y);
+        return;
+    }
+    cairo.arc(canvas, to.x - radius, to.y - radius, radius, 0, M_PI / 2);
+    cairo.arc(canvas, from.x + radius, to.y - radius, radius, M_PI / 2, M_PI);
+    cairo.arc(canvas, from.x + radius, from.y + radius, radius, M_PI, 3 * M_PI / 2);
+    cairo.arc(canvas, to.x - radius, from.y + radius, radius, 3 * M_PI / 2, 2 * M_PI);
+    cairo.close_path(canvas);
 }
 
-static void paint_line(cairo_t *canvas, const Figure *figure) {
-    cairo.set_line_width(canvas, figure->thickness);
-    cairo.move_to(canvas, figure->from.x, figure->from.y);
-    cairo.line_to(canvas, figure->to.x, figure->to.y);
-    cairo.stroke(canvas);
+static void trace_path(cairo_t *canvas, const PictureShape *path) {
+    const Point *points = path->points;
+    cairo.move_to(canvas, points[0].x, points[0].y);
+    if (path->kind == SHAPE_CURVE) {
+        cairo.curve_to(canvas, points[1].x, points[1].y, points[2].x, points[2].y, points[3].x,
+                       points[3].y);
+        return;
+    }
+    for (size_t i = 1; i < picture_point_count(path); i++)
+        cairo.line_to(canvas, points[i].x, points[i].y);
 }
 
-static void paint_text(cairo_t *canvas, const Picture *picture, const Figure *figure) {
-    cairo_font_weight_t weight =
-        figure->is_bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL;
-    cairo.select_font_face(canvas, "DejaVu Sans Mono", CAIRO_FONT_SLANT_NORMAL, weight);
-    cairo.move_to(canvas, figure->from.x, picture_baseline(picture, figure));
-    cairo.show_text(canvas, figure->text);
+static void paint_outline(cairo_t *canvas, const PictureShape *shape) {
+    static const double dash = 6;
+    cairo.new_path(canvas);
+    if (shape->kind == SHAPE_BOX)
+        trace_box(canvas, shape);
+    else
+        trace_path(canvas, shape);
+    bool has_inside = shape->kind == SHAPE_BOX || shape->kind == SHAPE_POLYGON;
+    if (has_inside && shape->fill != COLOR_NONE) {
+        set_color(canvas, shape->fill);
+        cairo.fill_preserve(canvas);
+    }
+    if (shape->thickness == 0) return;
+    set_color(canvas, shape->stroke);
+    cairo.set_line_width(canvas, shape->thickness);
+    cairo.set_dash(canvas, &dash, shape->is_dashed, 0);
+    cairo.stroke_preserve(canvas);
 }
 
-static void paint_image(cairo_t *canvas, const Figure *figure) {
-    const PictureImage *image = figure->image;
+static void paint_text(cairo_t *canvas, const PictureShape *shape) {
+    PictureFont font = shape->font;
+    cairo.select_font_face(canvas, font.is_mono ? "DejaVu Sans Mono" : "DejaVu Sans",
+                           CAIRO_FONT_SLANT_NORMAL,
+                           font.is_bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+    cairo.set_font_size(canvas, font.size);
+    set_color(canvas, shape->fill);
+    cairo.move_to(canvas, shape->points[0].x, picture_baseline(shape));
+    cairo.show_text(canvas, shape->text);
+}
+
+static void paint_image(cairo_t *canvas, const PictureShape *shape) {
+    const PictureImage *image = shape->image;
     cairo_surface_t *surface = surface_of(image);
     cairo.save(canvas);
-    cairo.translate(canvas, figure->from.x, figure->from.y);
+    cairo.translate(canvas, shape->points[0].x, shape->points[0].y);
     cairo.scale(canvas, image->scale, image->scale);
     cairo.set_source_surface(canvas, surface, 0, 0);
     cairo.pattern_set_filter(cairo.get_source(canvas), CAIRO_FILTER_NEAREST);
@@ -114,29 +156,27 @@ static void paint_image(cairo_t *canvas, const Figure *figure) {
 }
 
 // The desktop's settings for a screen would give letters coloured edges and rounded widths.
-static void set_font(cairo_t *canvas, const Picture *picture) {
+static void set_font_options(cairo_t *canvas) {
     cairo_font_options_t *options = cairo.font_options_create();
     cairo.font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
     cairo.font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
     cairo.set_font_options(canvas, options);
     cairo.font_options_destroy(options);
-    cairo.set_font_size(canvas, picture_font_size(picture));
 }
 
-static bool paint_figures(cairo_t *canvas, const Picture *picture, Error *error) {
-    set_font(canvas, picture);
-    cairo.set_line_cap(canvas, CAIRO_LINE_CAP_SQUARE);
+static bool paint_shapes(cairo_t *canvas, const Picture *picture, Error *error) {
+    set_font_options(canvas);
+    cairo.set_line_cap(canvas, CAIRO_LINE_CAP_ROUND);
     set_color(canvas, picture->paper);
     cairo.paint(canvas);
-    VEC_EACH (figure, &picture->figures) {
+    VEC_EACH (shape, &picture->shapes) {
         if (interrupt_pending()) return error_interrupted(error);
-        set_color(canvas, figure->color);
-        switch (figure->kind) {
-        case FIGURE_RECTANGLE: paint_rectangle(canvas, figure); break;
-        case FIGURE_LINE: paint_line(canvas, figure); break;
-        case FIGURE_TEXT: paint_text(canvas, picture, figure); break;
-        case FIGURE_IMAGE: paint_image(canvas, figure); break;
-        }
+        if (shape->kind == SHAPE_TEXT)
+            paint_text(canvas, shape);
+        else if (shape->kind == SHAPE_IMAGE)
+            paint_image(canvas, shape);
+        else
+            paint_outline(canvas, shape);
     }
     cairo_status_t status = cairo.status(canvas);
     if (status == CAIRO_STATUS_SUCCESS) return true;
@@ -175,7 +215,7 @@ bool paint_picture(FILE *file, const Picture *picture, Error *error) {
     cairo_surface_t *surface = surface_of(&image);
     cairo_t *canvas = cairo.create(surface);
     cairo.scale(canvas, zoom, zoom);
-    bool ok = paint_figures(canvas, picture, error);
+    bool ok = paint_shapes(canvas, picture, error);
     cairo.destroy(canvas);
     cairo.surface_destroy(surface);
     if (ok) ok = paint_write_png(file, &image, error);

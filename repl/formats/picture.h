@@ -1,9 +1,11 @@
-// A picture made of rectangles, lines, text and images, to be saved as SVG or PNG.
+// A picture made of boxes, paths, text and images, to be saved as SVG or PNG.
 #pragma once
 
 #include "base/error.h"
 
 typedef uint32_t Color; // 0xRRGGBB
+
+enum { COLOR_NONE = 1 << 24 };
 
 static inline Color color_blend(Color from, Color to, float share) {
     Color blend = 0;
@@ -13,6 +15,11 @@ static inline Color color_blend(Color from, Color to, float share) {
                  << shift; // NOLINT(bugprone-incorrect-roundings)
     }
     return blend;
+}
+
+// From 0 for black to 1 for white.
+static inline float color_brightness(Color color) {
+    return (float)(3 * (color >> 16) + 6 * (color >> 8 & 0xff) + (color & 0xff)) / 2550;
 }
 
 // In pixels, from the top left.
@@ -26,64 +33,53 @@ typedef struct PictureImage {
     uint32_t scale; // the side of each, in the picture's pixels
 } PictureImage;
 
-typedef enum FigureKind { FIGURE_RECTANGLE, FIGURE_LINE, FIGURE_TEXT, FIGURE_IMAGE } FigureKind;
+// DejaVu Sans, or DejaVu Sans Mono.
+typedef struct PictureFont {
+    float size;
+    bool is_mono, is_bold;
+} PictureFont;
 
-// It borrows its text or image.
-typedef struct Figure {
-    FigureKind kind;
-    Point from, to;
-    Color color;
-    float thickness;
-    bool is_bold;
+typedef enum PictureShapeKind {
+    SHAPE_BOX,     // between two corners
+    SHAPE_LINE,    // between two points
+    SHAPE_CURVE,   // a cubic Bezier curve of four points
+    SHAPE_POLYGON, // of three points
+    SHAPE_TEXT,    // from the middle of its left edge to that of its right
+    SHAPE_IMAGE,   // between two corners
+} PictureShapeKind;
+
+// It borrows its text or image. The text is UTF-8 with no control characters.
+typedef struct PictureShape {
+    PictureShapeKind kind;
+    Point points[4];
+    Color fill, stroke; // a line or a curve has no fill
+    float thickness;    // of the stroke; 0 for none
+    float radius;       // of a box's corners
+    bool is_dashed;
+    PictureFont font;
     const char *text;
     const PictureImage *image;
-} Figure;
+    unsigned stage; // a page that plays the picture shows it from this step on
+} PictureShape;
 
+// Later shapes cover earlier ones.
 typedef struct Picture {
     uint32_t width, height;
     Color paper;
-    float letter_width; // all letters are as wide as each other
-    VEC(Figure) figures;
+    const char *title; // for those who cannot see it; may be NULL
+    VEC(PictureShape) shapes;
 } Picture;
 
-static inline void picture_rectangle(Picture *picture, Point corner, Point size, Color color) {
-    VEC_PUSH(
-        &picture->figures,
-        (Figure){FIGURE_RECTANGLE, corner, {corner.x + size.x, corner.y + size.y}, .color = color});
-}
-
-static inline void picture_line(Picture *picture, Point from, Point to, Color color,
-                                float thickness) {
-    VEC_PUSH(&picture->figures, (Figure){FIGURE_LINE, from, to, color, .thickness = thickness});
-}
-
-// `start` is the middle of its left edge. The text is UTF-8 with no control characters, and is
-// `columns` letters wide.
-static inline void picture_text(Picture *picture, Point start, const char *text, size_t columns,
-                                Color color, bool is_bold) {
-    if (!*text) return;
-    Point end = {start.x + (float)columns * picture->letter_width, start.y};
-    VEC_PUSH(&picture->figures,
-             (Figure){FIGURE_TEXT, start, end, color, .is_bold = is_bold, .text = text});
-}
-
-// A fixed-width font's letters are three fifths of its size wide.
-static inline double picture_font_size(const Picture *picture) {
-    return picture->letter_width / 0.602;
+static inline size_t picture_point_count(const PictureShape *shape) {
+    if (shape->kind == SHAPE_CURVE) return 4;
+    return shape->kind == SHAPE_POLYGON ? 3 : 2;
 }
 
 // Digits are centred about a third of the font's size above it.
-static inline float picture_baseline(const Picture *picture, const Figure *text) {
-    return text->from.y + picture->letter_width * 0.6f;
-}
-
-static inline void picture_image(Picture *picture, Point corner, const PictureImage *image) {
-    VEC_PUSH(&picture->figures, (Figure){FIGURE_IMAGE, corner, .image = image});
+static inline float picture_baseline(const PictureShape *text) {
+    return text->points[0].y + text->font.size * 0.36f;
 }
 
 static inline void picture_free(Picture *picture) {
-    VEC_FREE(&picture->figures);
+    VEC_FREE(&picture->shapes);
 }
-
-bool picture_check_name(const char *path, Error *error); // that it ends in .svg or .png
-bool picture_save(const Picture *picture, const char *path, Error *error);

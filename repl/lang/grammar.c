@@ -165,6 +165,14 @@ bool grammar_file(Parser *parser, FileName *file) {
     return true;
 }
 
+bool grammar_file_in_parts(Parser *parser, FileName *file) {
+    if (!grammar_file(parser, file)) return false;
+    if (!parser_accept(parser, ",")) return true;
+    file->start = file->name;
+    file->parts = expr_parse_items(parser, expr_parse);
+    return file->parts != NULL;
+}
+
 bool grammar_picture_file(Parser *parser, FileName *file) {
-    return !parser_accept(parser, "to") || grammar_file(parser, file);
+    return !parser_accept(parser, "to") || grammar_file_in_parts(parser, file);
 }

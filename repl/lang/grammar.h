@@ -28,5 +28,6 @@ Declarator *grammar_declarator(Parser *parser, const Type *type, bool is_const,
 Expr *grammar_buffer(Parser *parser);
 // A name in double quotes.
 bool grammar_file(Parser *parser, FileName *file);
+bool grammar_file_in_parts(Parser *parser, FileName *file); // string ("," expr)*
 // ("to" file)?
 bool grammar_picture_file(Parser *parser, FileName *file);

@@ -66,6 +66,8 @@ typedef struct Declarator {
 typedef struct FileName {
     const char *name; // as written; NULL if the statement has none
     Span span;
+    const char *start;  // of a name in parts: the first, to which `name` is joined when it runs
+    Expr *parts;        // the others, as an EXPR_LIST; or NULL
     const char *member; // the array of an archive that `load` names, or NULL
     const char *path;   // a note: from the working directory
 } FileName;

@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "show/array_parts.h"
+#include "show/colouring.h"
 
 // What one cell stands for.
 typedef struct Tile {
@@ -21,7 +22,8 @@ typedef struct Canvas {
     Tile *tiles;
     double least, most;
     Label label;
-    GridKey keys[8]; // one for each sign, and the ends of the scale
+    const uint8_t *series; // of each block, or of each warp if there is one block
+    GridKey keys[8];       // one for each sign, and the ends of the scale
     size_t key_count;
 } Canvas;
 
@@ -42,6 +44,7 @@ static void choose_step(Canvas *canvas, const Shape *shape) {
     while (extents[1] > down * step.y) step.y *= 2;
     if (is_picture && !is_row) step.x = step.y = MAX(step.x, step.y);
     canvas->grid.step = step;
+    canvas->grid.extent = (Dim3){extents[0], extents[1], slices};
     canvas->grid.boxes = (Dim3){extents[3], 1, 1};
     canvas->grid.cells =
         (Dim3){divide_up(extents[0], step.x), divide_up(extents[1], step.y), extents[2]};
@@ -100,11 +103,28 @@ static bool has_blocks(const Showing *showing) {
     return showing->usage.warp_count > showing->trace->block_warps;
 }
 
-// Blocks that touch in the grid get different colours.
-static unsigned series_of(const Showing *showing, uint64_t thread) {
-    if (!has_blocks(showing)) return thread / WARP_LANES;
-    Dim3 block = dim3_index(showing->trace->grid, trace_block_of(showing->trace, thread));
-    return block.x + 2 * block.y + block.z;
+static uint32_t owner_of(const Showing *showing, uint64_t thread) {
+    uint64_t warp = thread / WARP_LANES - showing->usage.first_warp;
+    return has_blocks(showing) ? warp / showing->trace->block_warps : warp;
+}
+
+static void add_border(Colouring *colouring, const Showing *showing, const Tile *a, const Tile *b) {
+    if (!a->used || !b->used) return;
+    colouring_add_border(colouring, owner_of(showing, a->use.thread),
+                         owner_of(showing, b->use.thread));
+}
+
+// What counts is whose elements touch in the array, and not which blocks touch in the grid.
+static void choose_series(Canvas *canvas, size_t tile_count) {
+    const Showing *showing = canvas->showing;
+    const Tile *tiles = canvas->tiles;
+    size_t across = canvas->grid.cells.x;
+    Colouring colouring = {0};
+    for (size_t i = 1; i < tile_count; i++)
+        add_border(&colouring, showing, &tiles[i - 1], &tiles[i]);
+    for (size_t i = across; i < tile_count; i++)
+        add_border(&colouring, showing, &tiles[i - across], &tiles[i]);
+    canvas->series = colouring_finish(&colouring, showing->screen.arena, showing->usage.warp_count);
 }
 
 static const char *thread_label(const Canvas *canvas, uint64_t thread) {
@@ -171,8 +191,9 @@ static GridCell cell_of(Canvas *canvas, const Tile *tile) {
     uint64_t thread = tile->use.thread;
 
     const char *label = thread_label(canvas, thread);
-    GridCell cell = {
-        .value = cell_text(label), .paint = GRID_SERIES, .series = series_of(showing, thread)};
+    GridCell cell = {.value = cell_text(label),
+                     .paint = GRID_SERIES,
+                     .series = canvas->series[owner_of(showing, thread)]};
     if (!writes || tile->use.times == 1) return cell;
     cell.value = cell_text(
         canvas->label == LABEL_LETTER ? "+" : arena_printf(showing->screen.arena, "%s+", label));
@@ -275,6 +296,7 @@ static bool finish(Canvas *canvas, size_t tile_count) {
         canvas->least = MIN(canvas->least, mean_of(tile));
         canvas->most = MAX(canvas->most, mean_of(tile));
     }
+    if (showing->by == SHOW_WRITER || showing->by == SHOW_READER) choose_series(canvas, tile_count);
     choose_labels(canvas, tile_count);
     bool has_shades =
         canvas->label == LABEL_LETTER || showing->path || view_has_color(showing->screen.view);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "show/array_parts.h"
+#include "trace/summary.h"
 
 typedef struct Census {
     uint64_t count, untouched, first_untouched, last_untouched;
@@ -84,13 +85,26 @@ static void put_contested(Text *text, const Showing *showing, const Census *cens
             : "");
 }
 
+// A kernel that also runs along rows, as a transpose does, would gain nothing by a swap.
+static bool runs_along_rows(const Trace *trace) {
+    VEC_EACH (site, &trace->sites) {
+        const TraceArray *array = &trace->arrays.items[site->array];
+        int64_t stride;
+        if (array->space != SPACE_GLOBAL || !summary_stride(&site->worst, &stride)) continue;
+        if (stride && (uint64_t)imaxabs(stride) <= MAX(array->subject.element_size, site->size))
+            return true;
+    }
+    return false;
+}
+
 static void put_direction(Text *text, const Showing *showing) {
     const Buffer *buffer = showing->target.region.buffer;
     if (showing->by == SHOW_COUNT || buffer->shape.rank < 2) return;
     uint64_t columns = buffer->shape.extents[buffer->shape.rank - 1];
     if (columns < 2 || showing->usage.stride != (int64_t)(columns * buffer->type->size)) return;
+    bool may_be_meant = showing->target.is_shared || runs_along_rows(showing->trace);
     text_printf(text, "threadIdx.x runs down the columns of %s, not along its rows%s\n",
-                buffer->name, showing->target.is_shared ? "." : ": are row and column swapped?");
+                buffer->name, may_be_meant ? "." : ": are row and column swapped?");
 }
 
 const char *show_findings(const Showing *showing) {

@@ -1,6 +1,7 @@
 #include "show/screen.h"
 
 #include "view/chart.h"
+#include "view/figure.h"
 
 void show_confirm_picture(Screen screen, const char *path) {
     view_confirm(screen.view, "picture", FIELDS({"path", cell_text(path)}), "drew \"%s\"", path);
@@ -9,6 +10,16 @@ void show_confirm_picture(Screen screen, const char *path) {
 bool show_grid(Screen screen, const Grid *grid, const char *path) {
     if (!path) return view_grid(screen.view, grid, screen.error);
     if (!view_grid_save(grid, path, screen.error)) return false;
+    show_confirm_picture(screen, path);
+    return true;
+}
+
+bool show_figure(Screen screen, Figure figure, const char *path) {
+    if (!path) {
+        if (screen_is_text(screen)) view_figure(screen.view, figure);
+        return true;
+    }
+    if (!view_figure_save(figure, path, screen.error)) return false;
     show_confirm_picture(screen, path);
     return true;
 }

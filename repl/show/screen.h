@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/region.h"
+#include "view/drawing.h"
 #include "view/grid.h"
 
 // Where one statement shows things. It borrows everything.
@@ -18,6 +19,7 @@ static inline bool screen_is_text(Screen screen) {
 
 // On the screen, or to `path` if that is not NULL.
 bool show_grid(Screen screen, const Grid *grid, const char *path);
+bool show_figure(Screen screen, Figure figure, const char *path);
 void show_confirm_picture(Screen screen, const char *path);
 bool show_region(Screen screen, const char *name, const Region *region);
 void show_remark(Screen screen, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,124 +1,155 @@
-// How a drawing becomes a picture: dark ink on white, in colours that the colour-blind can tell
-// apart.
+#include "view/drawing_picture.h"
+
 #include <math.h>
-#include <string.h>
 
-#include "view/drawing.h"
-#include "view/unicode.h"
+#include "formats/picture_file.h"
+#include "formats/svg.h"
+#include "view/mark_shapes.h"
+#include "view/palette.h"
+#include "view/typeset.h"
 
-enum { COLUMN = DRAWING_COLUMN_PIXELS, ROW = DRAWING_ROW_PIXELS, MARGIN = 20 };
-enum {
-    PAPER = 0xffffff,
-    INK = 0x1b1f24,
-    FAINT_INK = 0x5f6872,
-    WALL = 0x7d8590,
-    ALARM_INK = 0xa3186e
-};
+enum { MARGIN = 28, LEAST_MEASURE = 820, KEY_HEIGHT = 32, TALL = 700 };
 
-// From dark violet through teal to yellow, rising evenly in lightness.
-static Color heat_color(float heat) {
-    static const Color stops[] = {0x40105a, 0x3b528b, 0x21908c, 0x5dc863, 0xf8e630};
-    enum { LAST = COUNT_OF(stops) - 1 };
-    float along = fminf(fmaxf(heat, 0), 1) * LAST;
-    size_t below = MIN((size_t)along, LAST - 1);
-    return color_blend(stops[below], stops[below + 1], along - (float)below);
+typedef struct Bounds {
+    Point least, most;
+} Bounds;
+
+// A picture that is being filled from the top down.
+typedef struct Page {
+    Picture picture;
+    Arena *arena;
+    float measure; // the width that captions are wrapped to
+    float x, y;
+    float key_end; // of the last caption, if that was a key; else 0
+} Page;
+
+static Bounds bounds_of(const Picture *picture) {
+    if (!picture->shapes.count) return (Bounds){0};
+    Bounds bounds = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+    VEC_EACH (shape, &picture->shapes) {
+        float reach = shape->kind == SHAPE_TEXT ? shape->font.size * 0.6f : 0;
+        for (size_t i = 0; i < picture_point_count(shape); i++) {
+            Point point = shape->points[i];
+            bounds.least.x = fminf(bounds.least.x, point.x);
+            bounds.least.y = fminf(bounds.least.y, point.y - reach);
+            bounds.most.x = fmaxf(bounds.most.x, point.x);
+            bounds.most.y = fmaxf(bounds.most.y, point.y + reach);
+        }
+    }
+    return bounds;
 }
 
-Color drawing_fill(Style style, float heat) {
-    static const Color series[STYLE_SERIES_COUNT] = {0xbfe3f7, 0xfcdca0, 0xb7e6d3, 0xe6cdf0};
-    if (style >= STYLE_HEAT) return heat_color(heat);
-    if (style >= STYLE_SERIES) return series[style - STYLE_SERIES];
-    if (style == STYLE_WARNING) return 0xf58fb8;
-    return style == STYLE_DIM ? 0xf4f5f7 : 0xe3e7eb;
+// Takes all of `part`, with its origin at `place`.
+static void paste(Page *page, Picture *part, Point place) {
+    VEC_EACH (shape, &part->shapes) {
+        for (size_t i = 0; i < picture_point_count(shape); i++) {
+            shape->points[i].x += place.x;
+            shape->points[i].y += place.y;
+        }
+        VEC_PUSH(&page->picture.shapes, *shape);
+    }
+    picture_free(part);
 }
 
-static float x_of(size_t column) {
-    return (float)(MARGIN + column * COLUMN);
+static PictureFont font_of(const Caption *caption) {
+    bool is_mono = caption->kind == CAPTION_CODE || caption->kind == CAPTION_CODE_TITLE;
+    bool is_title = caption->kind == CAPTION_TITLE || caption->kind == CAPTION_CODE_TITLE;
+    return (PictureFont){is_title ? 25 : 17, is_mono, caption->style == STYLE_BOLD};
 }
 
-// Of the middle of the row.
-static float y_of(size_t row) {
-    return (float)(MARGIN + row * ROW) + ROW / 2.0f;
-}
-
-static void add_text(Picture *picture, float x, size_t row, Style style, const char *text) {
-    Color color = INK;
-    if (style == STYLE_DIM) color = FAINT_INK;
-    if (style == STYLE_WARNING) color = ALARM_INK;
-    picture_text(picture, (Point){x, y_of(row)}, text, unicode_width(text), color,
-                 style == STYLE_BOLD);
-}
-
-static void add_dots(Picture *picture, Point middle, Point step) {
-    for (int i = -1; i <= 1; i++)
-        picture_rectangle(picture, (Point){middle.x + i * step.x - 1, middle.y + i * step.y - 1},
-                          (Point){2, 2}, FAINT_INK);
-}
-
-static void add_outline(Picture *picture, Point from, Point to, Color color, float thickness) {
-    const Point corners[] = {from, {to.x, from.y}, to, {from.x, to.y}, from};
-    for (size_t i = 0; i + 1 < COUNT_OF(corners); i++)
-        picture_line(picture, corners[i], corners[i + 1], color, thickness);
-}
-
-static void add_cell(Picture *picture, const DrawingMark *mark) {
-    Point from = {x_of(mark->column) - COLUMN / 2.0f + 1, y_of(mark->row) - ROW / 2.0f + 1};
-    Point size = {(float)(mark->width + 1) * COLUMN - 2, ROW - 2};
-    picture_rectangle(picture, from, size, drawing_fill(mark->style, mark->heat));
-    float middle = from.x + size.x / 2,
-          start = x_of(mark->column + mark->width - unicode_width(mark->text));
-    Color ink = INK;
-    if (mark->style == STYLE_DIM) ink = FAINT_INK;
-    if (mark->style >= STYLE_HEAT && mark->heat < 0.55f) ink = PAPER;
-    picture_text(picture, (Point){start, y_of(mark->row)}, mark->text, unicode_width(mark->text),
-                 ink, mark->is_singled_out);
-    if (!*mark->text && mark->style == STYLE_DIM)
-        add_dots(picture, (Point){middle, y_of(mark->row)}, (Point){0});
-    Point to = {from.x + size.x, from.y + size.y};
-    if (mark->starts_group)
-        picture_line(picture, (Point){from.x - 1, from.y}, (Point){from.x - 1, to.y}, INK, 2);
-    if (mark->is_singled_out) add_outline(picture, from, to, INK, 2);
-}
-
-// A frame, or a rule, which is a frame one row high.
-static void add_frame(Picture *picture, const DrawingMark *mark) {
-    Point from = {x_of(mark->column) + COLUMN / 2.0f, y_of(mark->row)};
-    Point to = {x_of(mark->column + mark->width) - COLUMN / 2.0f,
-                y_of(mark->row + mark->height - 1)};
-    add_outline(picture, from, to, WALL, mark->kind == MARK_FRAME ? 2 : 1);
-    float length = (float)unicode_width(mark->text) * COLUMN, start = x_of(mark->column + 2);
-    if (length == 0) return;
-    picture_rectangle(picture, (Point){start - 5, from.y - 2}, (Point){length + 10, 4}, PAPER);
-    add_text(picture, start, mark->row, mark->style, mark->text);
-}
-
-static void add_mark(Picture *picture, const DrawingMark *mark) {
-    Point at = {x_of(mark->column), y_of(mark->row)}, top = {at.x, at.y - ROW / 2.0f};
-    Point size = {(float)mark->width * COLUMN, (float)mark->height * ROW};
-    switch (mark->kind) {
-    case MARK_TEXT: add_text(picture, at.x, mark->row, mark->style, mark->text); break;
-    case MARK_CELL: add_cell(picture, mark); break;
-    case MARK_FRAME:
-    case MARK_RULE: add_frame(picture, mark); break;
-    case MARK_BRACE:
-        picture_rectangle(picture, (Point){top.x, top.y + 2}, (Point){size.x - 2, size.y - 4},
-                          drawing_fill(mark->style, 0));
-        break;
-    case MARK_GAP_ACROSS: add_dots(picture, (Point){at.x + COLUMN, at.y}, (Point){5, 0}); break;
-    case MARK_GAP_DOWN:
-        add_dots(picture, (Point){at.x + COLUMN / 2.0f, at.y}, (Point){0, 5});
-        break;
-    case MARK_RASTER: picture_image(picture, top, mark->image); break;
+static void add_paragraph(Page *page, const Caption *caption, float indent) {
+    PictureFont font = font_of(caption);
+    float height = font.size * 1.5f;
+    float x = indent;
+    for (const char *rest = caption->text; *rest;) {
+        const char *line = typeset_take_line(page->arena, &rest, font, page->measure - x);
+        typeset_line(&page->picture, page->arena, (Point){page->x + x, page->y + height / 2}, font,
+                     palette_ink(caption->style), line);
+        page->y += height;
+        if (caption->kind == CAPTION_CODE)
+            x = (float)caption->hang * font.size * TYPESET_LETTER_WIDTH;
     }
 }
 
-bool drawing_save(const Drawing *drawing, const char *path, Error *error) {
-    Picture picture = {.width = drawing->columns * COLUMN + 2 * MARGIN,
-                       .height = drawing->rows * ROW + 2 * MARGIN,
-                       .paper = PAPER,
-                       .letter_width = COLUMN};
-    VEC_EACH (mark, &drawing->marks) add_mark(&picture, mark);
+static void add_key(Page *page, const Caption *key) {
+    enum { GAP = 9, KEY_GAP = 26 };
+    DrawingMark sample = key->sample;
+    if (sample.kind == MARK_CELL) sample.width = fmax(sample.width, 1.6);
+    if (sample.kind == MARK_PATCH || sample.kind == MARK_OUTLINE)
+        sample.width = fmax(sample.width + 1, 2.6);
+    sample.end = (DrawingPlace){0, 3};
+    Picture part = {0};
+    mark_add_shapes(&part, page->arena, &sample);
+    Bounds bounds = bounds_of(&part);
+    float sample_width = bounds.most.x - bounds.least.x + GAP;
+    float width = sample_width + typeset_width(font_of(key), key->text);
+
+    float x = page->key_end + KEY_GAP;
+    if (page->key_end > 0 && x + width <= page->measure)
+        page->y -= KEY_HEIGHT;
+    else
+        x = 0;
+    paste(page, &part, (Point){page->x + x - bounds.least.x, page->y});
+    float top = page->y;
+    Caption meaning = *key;
+    meaning.style = STYLE_PLAIN;
+    add_paragraph(page, &meaning, x + sample_width);
+    page->y = fmaxf(page->y, top + KEY_HEIGHT);
+    page->key_end = x + width;
+}
+
+static void add_captions(Page *page, const Drawing *drawing, bool is_above) {
+    VEC_EACH (caption, &drawing->captions) {
+        if (caption->is_above != is_above) continue;
+        if (caption->kind == CAPTION_KEY) {
+            add_key(page, caption);
+            continue;
+        }
+        page->key_end = 0;
+        if (caption->kind == CAPTION_SPACE) page->y += 8;
+        add_paragraph(page, caption, 0);
+        if (!page->picture.title && *caption->text) page->picture.title = caption->text;
+    }
+}
+
+static Picture picture_of(Drawing *drawing) {
+    Picture marks = {0};
+    VEC_EACH (mark, &drawing->marks) mark_add_shapes(&marks, &drawing->arena, mark);
+    Bounds bounds = bounds_of(&marks);
+    Page page = {{.paper = PALETTE_PAPER},
+                 &drawing->arena,
+                 .measure = fmaxf(bounds.most.x - bounds.least.x, LEAST_MEASURE),
+                 .x = MARGIN,
+                 .y = MARGIN - 8};
+    add_captions(&page, drawing, true);
+    page.y += 16;
+    paste(&page, &marks, (Point){roundf(MARGIN - bounds.least.x), roundf(page.y - bounds.least.y)});
+    // A slide is wider than it is high, so beside a tall drawing there is more room than under it.
+    Point size = {bounds.most.x - bounds.least.x, bounds.most.y - bounds.least.y};
+    if (size.y > TALL && size.y > size.x) {
+        page.x += size.x + 2 * MARGIN;
+        page.measure = LEAST_MEASURE;
+    } else {
+        page.y += size.y + 18;
+    }
+    add_captions(&page, drawing, false);
+
+    Point far = bounds_of(&page.picture).most;
+    page.picture.width = (uint32_t)ceilf(far.x) + MARGIN;
+    page.picture.height = (uint32_t)ceilf(far.y) + MARGIN;
+    return page.picture;
+}
+
+bool drawing_save(Drawing *drawing, const char *path, Error *error) {
+    Picture picture = picture_of(drawing);
     bool ok = picture_save(&picture, path, error);
+    picture_free(&picture);
+    return ok;
+}
+
+bool drawing_put_svg(Text *svg, Drawing *drawing, Error *error) {
+    Picture picture = picture_of(drawing);
+    bool ok = svg_put_picture(svg, &picture, error);
     picture_free(&picture);
     return ok;
 }

@@ -1,7 +1,11 @@
 // Shows a grid, or saves it as a picture.
+#include "formats/picture_file.h"
+#include "view/drawing_picture.h"
+#include "view/drawing_text.h"
 #include "view/grid_sheet.h"
 
 static void draw(GridSheet *sheet) {
+    sheet->drawing.room = sheet->room.columns;
     grid_draw_heading(sheet);
     grid_draw_boxes(sheet);
     grid_draw_legend(sheet);
@@ -18,10 +22,17 @@ bool view_grid(View *view, const Grid *grid, Error *error) {
     return ok;
 }
 
-bool view_grid_save(const Grid *grid, const char *path, Error *error) {
-    // Threads run on in rows as wide as a slide. What has its own shape gets room to keep it.
+// Threads run on in rows as wide as a slide, or as a warp. What has its own shape gets more room to
+// keep it, and an array gets the most, since it is drawn without its labels if they do not fit.
+static GridRoom picture_room(const Grid *grid) {
     bool flows = dim3_dimensions(grid->boxes) == 1 && dim3_dimensions(grid->cells) == 1;
-    GridSheet sheet = {grid, .room = {flows ? 160 : 240, .whole_lines = 100, .elided_lines = 44}};
+    if (grid->kind == GRID_ARRAY) return (GridRoom){flows ? 160 : 240, 100, 44};
+    if (flows && grid->cells.x < WARP_LANES) return (GridRoom){DRAWING_SLIDE_COLUMNS, 28, 20};
+    return (GridRoom){flows ? 156 : 172, 44, 28};
+}
+
+bool view_grid_save(const Grid *grid, const char *path, Error *error) {
+    GridSheet sheet = {grid, .room = picture_room(grid), .drawing = {.is_picture = true}};
     bool ok = picture_check_name(path, error) && grid_sheet_prepare(&sheet, error);
     if (ok && grid->kind == GRID_ARRAY && !grid_layout_is_whole(&sheet.layout))
         ok = grid_draw_raster(&sheet, error);

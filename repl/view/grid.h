@@ -47,6 +47,7 @@ typedef struct Grid {
     const char *subject; // what a cell holds: "threadIdx.x % 4". May be NULL for an array.
     const char *absent;  // what a dot means, said if there is one: "never reached line 3"
     Dim3 step;           // the elements that one cell of an array stands for, if more than one
+    Dim3 extent;         // of such an array, in elements; z counts all of its slices
     uint64_t first_x, first_y; // the subscripts at which a slice starts
     const GridKey *keys;
     size_t key_count;
@@ -57,6 +58,9 @@ typedef struct Grid {
     bool (*read)(void *context, const GridSample *sample, GridCell *cells, Error *error);
     void *context;
 } Grid;
+
+// Boxes that touch get different ones, and so do any few.
+unsigned grid_series_of(Dim3 boxes, uint64_t rank);
 
 bool view_grid(View *view, const Grid *grid, Error *error);
 

@@ -18,6 +18,12 @@ static void put_before(GridSheet *sheet, size_t row, size_t end, Style style, co
     drawing_text(&sheet->drawing, row, end - MIN(unicode_width(text), end), style, text);
 }
 
+static void put_over_cell(GridSheet *sheet, size_t row, size_t end, const char *text) {
+    size_t width = sheet->layout.cell_width;
+    drawing_add(&sheet->drawing, (DrawingMark){MARK_TEXT, row, end - width, width, 1, STYLE_DIM,
+                                               text, .align = ALIGN_AS_CELL});
+}
+
 static void put_gap(GridSheet *sheet, MarkKind kind, size_t row, size_t column) {
     drawing_add(&sheet->drawing,
                 (DrawingMark){kind, row, column, .width = kind == MARK_GAP_ACROSS ? 2 : 1});
@@ -59,9 +65,9 @@ static void draw_ruler(GridSheet *sheet, const Band *band, size_t row, bool is_o
         for (uint64_t slot = 0; slot < excerpt_count(x); slot++) {
             uint64_t column = excerpt_index(x, slot);
             if (column % every == 0)
-                put_before(sheet, row, cell_end(layout, box, slot), STYLE_DIM,
-                           FORMAT(sheet, "%s%" PRIu64, layout->cells.is_folded ? "+" : "",
-                                  base + grid_column_label(layout, column)));
+                put_over_cell(sheet, row, cell_end(layout, box, slot),
+                              FORMAT(sheet, "%s%" PRIu64, layout->cells.is_folded ? "+" : "",
+                                     base + grid_column_label(layout, column)));
             if (excerpt_gap_follows(x, slot))
                 put_gap(sheet, MARK_GAP_ACROSS, row, cell_end(layout, box, slot) + 1);
         }
@@ -111,9 +117,8 @@ static void draw_cell(GridSheet *sheet, uint64_t box, uint64_t cell, size_t row,
     mark.column = end - mark.width;
     sheet->shows_absent |= mark.style == STYLE_DIM && !*mark.text;
     if (grid->kind != GRID_ARRAY && mark.style == STYLE_PLAIN) {
-        Dim3 block = dim3_index(grid->boxes, box);
         mark.style =
-            warp_style(grid_has_warps(grid) ? cell / WARP_LANES : block.x + 2 * block.y + block.z);
+            warp_style(grid_has_warps(grid) ? cell / WARP_LANES : grid_series_of(grid->boxes, box));
     }
     mark.starts_group =
         grid_has_warps(grid) && cell % WARP_LANES == 0 && cell % sheet->layout.cells.x.size;
@@ -271,8 +276,7 @@ static const char *axes_caption(const GridLayout *layout) {
 }
 
 void grid_draw_boxes(GridSheet *sheet) {
-    drawing_paragraph(&sheet->drawing, STYLE_DIM, axes_caption(&sheet->layout), sheet->room.columns,
-                      0);
+    drawing_caption(&sheet->drawing, CAPTION_PROSE, STYLE_DIM, axes_caption(&sheet->layout));
     Excerpt layers = sheet->layout.boxes.z;
     for (uint64_t z = 0; z < excerpt_count(layers); z++) {
         draw_layer(sheet, z);

@@ -3,16 +3,9 @@
 #include <string.h>
 
 #include "view/grid_sheet.h"
-#include "view/unicode.h"
-
-enum { PROSE_COLUMNS = 100 };
-
-static size_t prose_width(const GridSheet *sheet) {
-    return MIN(sheet->room.columns, PROSE_COLUMNS);
-}
 
 static void say(GridSheet *sheet, Style style, Text *text) {
-    drawing_paragraph(&sheet->drawing, style, text_string(text), prose_width(sheet), 0);
+    drawing_caption(&sheet->drawing, CAPTION_PROSE, style, text_string(text));
     text_free(text);
 }
 
@@ -23,7 +16,7 @@ static void put_size(Text *text, const char *name, Dim3 size) {
 
 void grid_draw_heading(GridSheet *sheet) {
     const Grid *grid = sheet->grid;
-    drawing_paragraph(&sheet->drawing, STYLE_BOLD, grid->title, prose_width(sheet), 2);
+    drawing_caption(&sheet->drawing, CAPTION_CODE_TITLE, STYLE_BOLD, grid->title);
     if (grid->kind == GRID_ARRAY) return;
     uint64_t blocks = dim3_volume(grid->boxes), threads = dim3_volume(grid->cells);
     Text text = {0};
@@ -33,7 +26,7 @@ void grid_draw_heading(GridSheet *sheet) {
     if (blocks > 1) text_printf(&text, " = %" PRIu64, blocks * threads);
     text_printf(&text, " thread%s", text_plural(blocks * threads));
     say(sheet, STYLE_PLAIN, &text);
-    sheet->drawing.rows++;
+    drawing_space(&sheet->drawing);
 }
 
 static void put_warps(Text *text, const GridLayout *layout) {
@@ -56,7 +49,7 @@ static void describe(GridSheet *sheet) {
     const Grid *grid = sheet->grid;
     Text text = {0};
     if (grid->kind != GRID_ARRAY) {
-        sheet->drawing.rows++;
+        drawing_space(&sheet->drawing);
         text_puts(&text, "A box is a block, under its blockIdx. A cell is a thread");
         text_puts(&text, grid->kind == GRID_GLOBAL_INDEX ? ", with its global index." : ".");
         say(sheet, STYLE_DIM, &text);
@@ -76,36 +69,19 @@ static void describe(GridSheet *sheet) {
     say(sheet, STYLE_DIM, &text);
 }
 
-// Keys run on along a line. `*column` is where the last one ended, or 0.
-static void draw_key(GridSheet *sheet, const GridKey *key, size_t *column) {
-    Drawing *drawing = &sheet->drawing;
-    DrawingMark mark = grid_cell_mark(sheet, &key->cell);
-    Text meaning = {0};
-    cell_put(&meaning, cell_text(key->meaning));
-    mark.width = MAX(unicode_width(mark.text), 1);
-    size_t length = unicode_width(text_string(&meaning)),
-           width = mark.width + (length ? 1 + length : 0);
-    bool continues = *column && *column + 3 + width <= prose_width(sheet);
-    mark.row = drawing->rows - continues;
-    mark.column = continues ? *column + 3 : 1;
-    drawing_add(drawing, mark);
-    drawing_text(drawing, mark.row, mark.column + mark.width + 1, STYLE_DIM,
-                 arena_strdup(&drawing->arena, text_string(&meaning)));
-    *column = mark.column + width;
-    text_free(&meaning);
+static void draw_key(GridSheet *sheet, const GridKey *key) {
+    drawing_key(&sheet->drawing, grid_cell_mark(sheet, &key->cell), key->meaning);
 }
 
 void grid_draw_keys(GridSheet *sheet) {
     const Grid *grid = sheet->grid;
-    size_t column = 0;
-    for (size_t i = 0; i < grid->key_count; i++) draw_key(sheet, &grid->keys[i], &column);
+    for (size_t i = 0; i < grid->key_count; i++) draw_key(sheet, &grid->keys[i]);
     if (sheet->shows_absent && grid->absent)
-        draw_key(sheet, &(GridKey){{.paint = GRID_FAINT}, grid->absent}, &column);
+        draw_key(sheet, &(GridKey){{.paint = GRID_FAINT}, grid->absent});
     for (const char *note = grid->notes; note && *note;) {
         size_t length = strcspn(note, "\n");
-        drawing_paragraph(&sheet->drawing, STYLE_PLAIN,
-                          arena_strndup(&sheet->drawing.arena, note, length), prose_width(sheet),
-                          0);
+        drawing_caption(&sheet->drawing, CAPTION_PROSE, STYLE_PLAIN,
+                        arena_strndup(&sheet->drawing.arena, note, length));
         note += length + (note[length] == '\n');
     }
 }
@@ -119,14 +95,14 @@ static void draw_step(GridSheet *sheet, const char *name, const char *formula, c
     const char *right = strcmp(numbers, result)
                             ? arena_printf(&drawing->arena, "= %s = %s", numbers, result)
                             : arena_printf(&drawing->arena, "= %s", result);
-    bool fits = strlen(left) + 1 + strlen(right) <= sheet->room.columns;
-    drawing_paragraph(drawing, STYLE_PLAIN,
-                      fits ? arena_printf(&drawing->arena, "%s %s", left, right) : left,
-                      sheet->room.columns, EQUALS + 2);
-    if (!fits)
-        drawing_paragraph(drawing, STYLE_PLAIN,
-                          arena_printf(&drawing->arena, "%*s%s", EQUALS, "", right),
-                          sheet->room.columns, EQUALS + 2);
+    if (strlen(left) + 1 + strlen(right) <= (drawing->is_picture ? 80 : drawing->room)) {
+        drawing_hanging_caption(drawing, STYLE_PLAIN, drawing_format(drawing, "%s %s", left, right),
+                                EQUALS + 2);
+        return;
+    }
+    drawing_hanging_caption(drawing, STYLE_PLAIN, left, EQUALS + 2);
+    drawing_hanging_caption(drawing, STYLE_PLAIN,
+                            drawing_format(drawing, "%*s%s", EQUALS, "", right), EQUALS + 2);
 }
 
 static const char *number(GridSheet *sheet, uint64_t value) {
@@ -170,7 +146,7 @@ static void draw_formula(GridSheet *sheet) {
     text_puts(&text, " of block ");
     dim3_put_index(&text, grid, block);
     text_putc(&text, ':');
-    sheet->drawing.rows++;
+    drawing_space(&sheet->drawing);
     say(sheet, STYLE_PLAIN, &text);
     int dimensions = MAX(dim3_dimensions(grid), dim3_dimensions(size));
     if (dimensions > 1) draw_coordinate(sheet, "x", block.x, size.x, thread.x);

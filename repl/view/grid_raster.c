@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "view/grid_sheet.h"
+#include "view/palette.h"
 
 enum { MOST_CELLS = 1 << 24, LONGEST_SIDE = 1 << 14, SAMPLE_CELLS = 1 << 14, USUAL_PIXELS = 1024 };
 
@@ -28,12 +29,31 @@ static bool paint(GridSheet *sheet, Color *pixels, Error *error) {
             if (interrupt_pending()) return error_interrupted(error);
             if (!grid->read(grid->context, &sample, cells, error)) return false;
             for (size_t i = 0; i < sample.cell_count; i++) {
-                *pixels++ = drawing_fill(grid_cell_style(&cells[i]), cells[i].heat);
+                *pixels++ = palette_fill(grid_cell_style(&cells[i]), cells[i].heat);
                 sheet->shows_absent |= cells[i].paint == GRID_FAINT;
             }
         }
     }
     return true;
+}
+
+// In elements, of which a dot of the picture may stand for several.
+static void describe(GridSheet *sheet, uint64_t width) {
+    const Grid *grid = sheet->grid;
+    Dim3 extent = grid->extent;
+    Text text = {0};
+    if (extent.y > 1 || extent.z > 1) {
+        if (extent.z > 1) text_printf(&text, "%u slices, one under another, of ", extent.z);
+        text_printf(&text, "%u x %u elements, from the top left", extent.y, extent.x);
+    } else {
+        text_printf(&text, "%u elements, folded into rows of %" PRIu64, extent.x,
+                    width * grid->step.x);
+    }
+    if (dim3_volume(grid->step) > 1)
+        text_printf(&text, ", drawn %u:1", MAX(grid->step.x, grid->step.y));
+    text_printf(&text, ". A cell holds %s.", grid->subject);
+    drawing_caption(&sheet->drawing, CAPTION_PROSE, STYLE_DIM, text.chars);
+    text_free(&text);
 }
 
 bool grid_draw_raster(GridSheet *sheet, Error *error) {
@@ -58,10 +78,7 @@ bool grid_draw_raster(GridSheet *sheet, Error *error) {
                 (DrawingMark){MARK_RASTER, drawing->rows, 0,
                               width * image->scale / DRAWING_COLUMN_PIXELS + 1,
                               height * image->scale / DRAWING_ROW_PIXELS + 1, .image = image});
-    drawing_text(drawing, drawing->rows, 0, STYLE_DIM,
-                 arena_printf(&drawing->arena,
-                              "%" PRIu64 " rows of %" PRIu64 ", from the top left.", height,
-                              width));
+    describe(sheet, width);
     grid_draw_keys(sheet);
     return true;
 }

@@ -83,6 +83,12 @@ static const char *make_label(GridSheet *sheet, Cell value) {
     return rounded;
 }
 
+unsigned grid_series_of(Dim3 boxes, uint64_t rank) {
+    if (dim3_volume(boxes) <= STYLE_SERIES_COUNT) return rank;
+    Dim3 index = dim3_index(boxes, rank);
+    return (index.x + 3 * index.y + 5 * index.z) % STYLE_SERIES_COUNT;
+}
+
 Style grid_cell_style(const GridCell *cell) {
     switch (cell->paint) {
     case GRID_SERIES: return STYLE_SERIES + cell->series % STYLE_SERIES_COUNT;

@@ -1,6 +1,8 @@
 #include "view/image.h"
 
-#include "view/drawing.h"
+#include "formats/picture_file.h"
+#include "view/drawing_picture.h"
+#include "view/output.h"
 
 enum { ENLARGED_SIDE = 16, SAVED_SIDE = 768 };
 
@@ -58,17 +60,16 @@ void view_image(View *view, const ViewImage *image) {
 }
 
 bool view_image_save(const ViewImage *image, const char *path, Error *error) {
-    enum { LEAST_COLUMNS = 60 };
     if (!picture_check_name(path, error)) return false;
     uint32_t scale = MAX(SAVED_SIDE / MAX(image->width, image->height), 1);
     PictureImage raster = {image->pixels, image->width, image->height, scale};
     size_t columns = divide_up((uint64_t)image->width * scale, DRAWING_COLUMN_PIXELS);
     size_t rows = divide_up((uint64_t)image->height * scale, DRAWING_ROW_PIXELS);
     Drawing drawing = {0};
-    drawing_paragraph(&drawing, STYLE_BOLD, image->title, MAX(columns, LEAST_COLUMNS), 0);
+    drawing_caption(&drawing, CAPTION_CODE_TITLE, STYLE_BOLD, image->title);
     drawing_add(&drawing,
                 (DrawingMark){MARK_RASTER, drawing.rows, 0, columns, rows, .image = &raster});
-    drawing_paragraph(&drawing, STYLE_DIM, image->notes, MAX(columns, LEAST_COLUMNS), 0);
+    drawing_caption(&drawing, CAPTION_PROSE, STYLE_DIM, image->notes);
     bool ok = drawing_save(&drawing, path, error);
     drawing_free(&drawing);
     return ok;

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { STYLE_SERIES_COUNT = 4, STYLE_HEAT_COUNT = 8 };
+enum { STYLE_SERIES_COUNT = 8, STYLE_HEAT_COUNT = 8 };
 
 typedef enum Style {
     STYLE_PLAIN,

@@ -17,7 +17,9 @@ typedef struct Glyphs {
     const char *tee_left, *tee_right, *dashed_across, *dashed_down;
     const char *brace_top, *brace_middle, *brace_bottom;
     const char *ellipsis, *ellipsis_down, *absent, *bar_full, *bar_empty;
+    const char *hatched, *disc;
     const char *upper_half; // or NULL
+    const char *joints[16]; // of lines, by their arms: 1 is up, 2 down, 4 left and 8 right
 } Glyphs;
 
 typedef struct ProgressBar {

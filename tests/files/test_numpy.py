@@ -243,7 +243,7 @@ class Files(unittest.TestCase):
             counts = sorted(image.getcolors(1 << 24), reverse=True)
         paper, *warps = (color for _, color in counts[:3])
         self.assertEqual(paper, (255, 255, 255))
-        self.assertEqual(set(warps), {(0xBF, 0xE3, 0xF7), (0xFC, 0xDC, 0xA0)})
+        self.assertEqual(set(warps), {(0xA9, 0xD6, 0xF5), (0xF0, 0xA2, 0x3C)})
 
 
 if __name__ == "__main__":

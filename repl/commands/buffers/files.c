@@ -32,9 +32,10 @@ static bool parse_transfer(Parser *parser, Stmt *stmt) {
     }
     stmt->target =
         stmt->kind == STMT_LOAD ? new_buffer_parse_target(parser) : grammar_buffer(parser);
-    if (!stmt->target || !grammar_file(parser, &stmt->file)) return false;
-    if (stmt->kind == STMT_LOAD && parser->at->kind == TOKEN_STRING)
-        stmt->file.member = parser->at++->text;
+    if (!stmt->target) return false;
+    if (stmt->kind == STMT_SAVE) return grammar_file_in_parts(parser, &stmt->file);
+    if (!grammar_file(parser, &stmt->file)) return false;
+    if (parser->at->kind == TOKEN_STRING) stmt->file.member = parser->at++->text;
     return true;
 }
 
@@ -167,10 +168,11 @@ const Command command_save = {
     .name = "save",
     .group = GROUP_BUFFERS,
     .summary = "write a buffer to a file",
-    .usage = "save BUFFER \"FILE\"",
+    .usage = "save BUFFER \"FILE\"\nsave BUFFER \"START\", PART, ...",
     .help = "The name ends in .npy, .csv, .tsv, .txt, .bin, .png, .pgm or .ppm. Numbers load\n"
             "again exactly. An image is [height][width] or [height][width][channels], with\n"
-            "values from 0 to 255. A save that fails leaves any old file as it was.",
+            "values from 0 to 255. A save that fails leaves any old file as it was.\n"
+            "A name in parts is joined with no spaces: `\"step\", k, \".npy\"`.",
     .example = "alloc unsigned char ramp[64][256]\nfill ramp[y][x] = x\nsave ramp \"ramp.png\"",
     .completes = COMPLETE_VALUES,
     .kind = STMT_SAVE,

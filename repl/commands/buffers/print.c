@@ -2,25 +2,6 @@
 #include "commands/command.h"
 #include "eval/whole.h"
 
-static bool put_word(Invocation *call, Expr *item, Text *line) {
-    Value value;
-    if (!eval_value(call->evaluator, item, &value)) {
-        if (item->kind == EXPR_NAME) error_note(call->error, "Text goes in double quotes.");
-        return false;
-    }
-    if (value.string) {
-        text_puts(line, value.string);
-        return true;
-    }
-    if (value_is_array(&value))
-        return error_at(call->error, item->span,
-                        "`echo` takes single values, and `print` shows a buffer");
-    if (!type_check_leaves(value.type, call->error)) return false;
-    if (!value_load(call->evaluator, &value)) return false;
-    cell_put(line, cell_element(value.type, value.bytes));
-    return true;
-}
-
 static bool parse_echo(Parser *parser, Stmt *stmt) {
     if (parser_at_end(parser)) return true;
     stmt->items = expr_parse_items(parser, expr_parse);
@@ -33,7 +14,7 @@ static bool run_echo(Invocation *call) {
     bool ok = true;
     for (size_t i = 0; ok && items && i < items->count; i++) {
         if (i) text_putc(&line, ' ');
-        ok = put_word(call, items->operands[i], &line);
+        ok = command_put_word(call, items->operands[i], &line);
     }
     text_putc(&line, '\n');
     if (ok) view_text(call->view, "echo", line.chars);

@@ -1,0 +1,10 @@
+// A figure on the terminal, in a file, or as a part of a page. Only text shows figures: in CSV and
+// JSON a command shows a table instead.
+#pragma once
+
+#include "view/drawing.h"
+#include "view/view.h"
+
+void view_figure(View *view, Figure figure);
+bool view_figure_save(Figure figure, const char *path, Error *error); // as .svg or .png
+bool view_figure_put_svg(Text *svg, Figure figure, Error *error);
