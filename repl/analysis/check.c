@@ -1,6 +1,8 @@
 #include "analysis/check.h"
 
 void check_end_block(Check *check, const EventBlock *block, Findings *findings) {
+    const Launch *launch = check->inspection->launch;
+    if (launch->is_screened && findings->list.count) launch_doubt(launch);
     if (block->has_turn) findings_move(&check->findings, findings);
     findings_free(findings);
 }

@@ -15,7 +15,7 @@ typedef struct Inspection {
     uint64_t memory; // bytes for the shadows of global memory
     uint32_t block_threads;
     bool has_shared;
-    Dim3 *indices; // the threadIdx of each rank
+    Dim3 *indices; // the threadIdx of each rank, also in blocks that are told as one
     // Takes the places of racing loads, or is NULL. In a second look they are `contested` instead.
     Contested *racing_loads;
     const Contested *contested;
@@ -34,7 +34,7 @@ typedef struct Check {
 } Check;
 
 // Findings are gathered a block at a time and handed over in its turn, so they are the same for any
-// number of host threads.
+// number of host threads. In a screened launch, any finding is only a doubt.
 void check_end_block(Check *check, const EventBlock *block, Findings *findings);
 // For a check that keeps nothing else for a block: the second is its `block_end`.
 void check_add_to_block(EventBlock *block, const Finding *finding);
@@ -42,6 +42,11 @@ void check_end_plain_block(Observer *observer, EventBlock *block);
 
 // Of what check_coverage gave: see checks_put_unrun_lines.
 void check_coverage_put_lines(const Check *check, Text *lines);
+
+// Of what check_screening gave: see checks_tell_stores.
+void check_screening_tell_stores(const Check *check,
+                                 void (*tell)(void *context, const StoredBytes *stored),
+                                 void *context);
 
 // Each gives NULL if the kernel has nothing for it to watch.
 #define DECLARE(name) Check *check_##name(const Inspection *inspection);

@@ -160,6 +160,7 @@ static void close_check(Check *check) {
 }
 
 Check *check_global_races(const Inspection *inspection) {
+    if (inspection->launch->is_screened) return NULL;
     if (inspection->block_threads == 1 && dim3_volume(inspection->launch->grid) == 1) return NULL;
     GlobalRaces *races = mem_alloc(sizeof *races);
     races->check.observer = (Observer){.spaces = 1u << SPACE_SHARED | 1u << SPACE_GLOBAL,

@@ -64,9 +64,7 @@ static void check_reads(const Check *check, EventBlock *block, const AccessEvent
     for (uint32_t i = 0; i < lanes->count; i++) {
         int part = unwritten_part(site, flags + lanes->offsets[i], parts, size);
         if (part < 0) continue;
-        if (site_may_be_hoisted(site) || site_is_in_cub(instruction) ||
-            instruction->opcode == PTX_OP_MBARRIER || ptx_has_modifier(instruction, "exch"))
-            return;
+        if (site_may_read_unwritten(site)) return;
         findings_add(&state->findings,
                      &(Finding){.explain = explain_undefined,
                                 .kind = FINDING_UNWRITTEN_SHARED,
@@ -122,6 +120,7 @@ static void end_block(Observer *observer, EventBlock *block) {
 }
 
 Check *check_unwritten_shared(const Inspection *inspection) {
+    if (inspection->launch->is_screened) return NULL;
     if (!inspection->has_shared || inspection->depth != CHECK_COMPILED) return NULL;
     Check *check = mem_alloc(sizeof *check);
     check->observer = (Observer){.spaces = 1u << SPACE_SHARED,

@@ -2,6 +2,7 @@
 
 #include "analysis/check.h"
 #include "analysis/explain_race.h"
+#include "analysis/lanes.h"
 
 static Check *(*const makers[CHECKS_MAX_OBSERVERS])(const Inspection *) = {
 #define MAKER(name) check_##name,
@@ -13,9 +14,24 @@ struct Checks {
     Inspection inspection;
     Check *items[CHECKS_MAX_OBSERVERS];
     size_t count;
-    Check *coverage;    // one of them, or NULL
-    Check *second_look; // or NULL
+    Check *coverage, *screening; // among them, or NULL
+    Check *second_look;          // or NULL
 };
+
+static Dim3 *make_indices(Dim3 block) {
+    uint32_t count = MAX(dim3_volume(block), EVENT_MAX_THREADS);
+    Dim3 *indices = mem_resize(NULL, count * sizeof *indices);
+    Dim3 index = {0};
+    for (uint32_t rank = 0; rank < count; rank++) {
+        indices[rank] = index;
+        if (++index.x < block.x) continue;
+        index.x = 0;
+        if (++index.y < block.y) continue;
+        index.y = 0;
+        index.z++;
+    }
+    return indices;
+}
 
 Checks *checks_open(const DiagnosticContext *diagnostics, CheckDepth depth, uint64_t memory) {
     const Launch *launch = diagnostics->launch;
@@ -29,8 +45,7 @@ Checks *checks_open(const DiagnosticContext *diagnostics, CheckDepth depth, uint
                                .memory = memory,
                                .block_threads = threads,
                                .has_shared = launch->kernel->shared_bytes || launch->shared_bytes,
-                               .indices = mem_alloc(threads * sizeof(Dim3))};
-    for (uint32_t i = 0; i < threads; i++) inspection->indices[i] = dim3_index(launch->block, i);
+                               .indices = make_indices(launch->block)};
     if (diagnostics->ptx->is_debug) sites_mark_users(&inspection->sites, diagnostics);
     if (depth != CHECK_COMPILED) inspection->racing_loads = contested_new();
     for (size_t i = 0; i < COUNT_OF(makers); i++) {
@@ -39,6 +54,7 @@ Checks *checks_open(const DiagnosticContext *diagnostics, CheckDepth depth, uint
         check->inspection = inspection;
         checks->items[checks->count++] = check;
         if (i == CHECK_NUMBER_coverage) checks->coverage = check;
+        if (i == CHECK_NUMBER_screening) checks->screening = check;
     }
     return checks;
 }
@@ -59,6 +75,11 @@ bool checks_want_second_look(Checks *checks) {
     checks->second_look = check_undefined(inspection);
     checks->second_look->inspection = inspection;
     return true;
+}
+
+void checks_tell_stores(const Checks *checks,
+                        void (*tell)(void *context, const StoredBytes *stored), void *context) {
+    check_screening_tell_stores(checks->screening, tell, context);
 }
 
 bool checks_pass(const Checks *checks, Error *error) {

@@ -9,6 +9,7 @@
     EACH(skipped_barriers)                                                                         \
     EACH(grid_syncs)                                                                               \
     EACH(masks)                                                                                    \
+    EACH(screening)                                                                                \
     EACH(shared_races)                                                                             \
     EACH(global_races)                                                                             \
     EACH(shared_names)                                                                             \
@@ -39,7 +40,7 @@ typedef struct Checks Checks;
 
 // For one run of the diagnostic context's launch, which must be checked and outlive them. Only its
 // `writable` allocations, the module's variables and the heap are watched for races, with at most
-// `memory` bytes.
+// `memory` bytes. If the launch is screened they find nothing, and have doubts wherever they might.
 NEVER_NULL Checks *checks_open(const DiagnosticContext *diagnostics, CheckDepth depth,
                                uint64_t memory);
 size_t checks_observers(Checks *checks, Observer *observers[CHECKS_MAX_OBSERVERS]); // how many
@@ -50,6 +51,10 @@ void checks_close(Checks *checks);                                              
 // Whether the same launch should run once more, with the observers that there then are, to see if
 // the values of racing loads are used. Until it has, those races count as harmless.
 bool checks_want_second_look(Checks *checks);
+
+// Of a screened launch that ended with no doubts: every store and atomic in global memory.
+void checks_tell_stores(const Checks *checks,
+                        void (*tell)(void *context, const StoredBytes *stored), void *context);
 
 // Fails with the first finding that is an error, if there is one.
 bool checks_pass(const Checks *checks, Error *error);

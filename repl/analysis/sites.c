@@ -183,6 +183,13 @@ bool site_may_be_hoisted(const Site *site) {
     return address->items->kind == PTX_OPERAND_VARIABLE;
 }
 
+bool site_may_read_unwritten(const Site *site) {
+    const PtxInstruction *instruction = site->instruction;
+    if (site_may_copy_padding(site) || site_may_be_hoisted(site)) return true;
+    if (instruction->opcode == PTX_OP_MBARRIER) return true;
+    return site_is_in_cub(instruction) || ptx_has_modifier(instruction, "exch");
+}
+
 // A barrier with a thread count, or a hand-written `barrier.sync`, is meant to be met from several
 // places. Cooperative groups use that instruction too, with the rules of __syncthreads().
 bool site_must_converge(const PtxInstruction *barrier) {

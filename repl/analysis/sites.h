@@ -59,3 +59,5 @@ bool site_is_work(const PtxInstruction *instruction);
 bool site_is_assembly(const PtxModule *module, const PtxInstruction *instruction); // from an asm
 // A load of a fixed shared address that the compiler may have moved out of its condition.
 bool site_may_be_hoisted(const Site *site);
+// Whether it is no mistake if it reads shared memory that nothing has written.
+bool site_may_read_unwritten(const Site *site);

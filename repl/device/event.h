@@ -16,6 +16,12 @@
 // or a global access that is volatile, relaxed or stronger. A block's own events are always in the
 // same order. They are told before they take effect, and an access that faults is not told. What an
 // event points to lasts only for the call, but for instructions and regions: those last the launch.
+//
+// A screened launch tells less, to run faster. It has no block_turn, and block_end comes at once,
+// on the block's own host thread. It may leave out loads from global memory that it cannot write,
+// and warp operations that order no memory and that all 32 lanes join with a full mask.
+// Neighbouring blocks that use no barrier or shared memory may be told as one, stacked along
+// threadIdx.z.
 #pragma once
 
 #include "device/launch.h"
@@ -192,7 +198,8 @@ typedef struct ExitEvent {
 
 // One observer's view of one block. It stays where it is from block_begin to block_end.
 typedef struct EventBlock {
-    void *state; // the observer's own; NULL at first
+    void *state;   // the observer's own; NULL at first
+    void *scratch; // the same, but the simulator may pass it on from a block that has ended
     uint64_t rank;
     Dim3 index;
     uint32_t shared_bytes; // the extent of all shared regions
@@ -216,6 +223,7 @@ struct Observer {
     void (*block_begin)(Observer *observer, EventBlock *block);
     void (*block_turn)(Observer *observer, EventBlock *block);
     void (*block_end)(Observer *observer, EventBlock *block);
+    void (*release_scratch)(Observer *observer, void *scratch); // by the end of the launch
 
     void (*access)(Observer *observer, EventBlock *block, const AccessEvent *event);
     void (*barrier_arrive)(Observer *observer, EventBlock *block, const BarrierArrival *event);

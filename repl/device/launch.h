@@ -1,6 +1,8 @@
 // One kernel launch: what a device is asked, and what it answers.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/shape.h"
@@ -22,7 +24,8 @@ typedef struct LaunchVariable {
 typedef struct StoredBytes {
     DeviceAddress start; // of the allocation
     uint64_t offset, bytes;
-    const uint64_t *bits; // one for each of those bytes; NULL if it was the whole allocation
+    const uint64_t *bits; // one for each unit of those bytes; NULL if it was the whole allocation
+    unsigned unit_bits;   // log2 of a unit's bytes
 } StoredBytes;
 
 typedef struct Launch {
@@ -60,7 +63,19 @@ typedef struct Launch {
     bool is_serial;                // blocks run one at a time, so that even a race has one outcome
     const DeviceAddress *foreseen; // the starts of the allocations that it is expected to use
     size_t foreseen_count;
+    // Its observers only decide whether there could be anything to tell: see event.h. If one has
+    // doubts, the launch soon ends as if it was interrupted.
+    bool is_screened;
+    atomic_bool *has_doubts;
 } Launch;
+
+static inline void launch_doubt(const Launch *launch) {
+    atomic_store_explicit(launch->has_doubts, true, memory_order_relaxed);
+}
+
+static inline bool launch_has_doubts(const Launch *launch) {
+    return launch->is_screened && atomic_load_explicit(launch->has_doubts, memory_order_relaxed);
+}
 
 // A guess from its number of threads, for choices that bear only on speed.
 static inline bool launch_hardly_touches(const Launch *launch, uint64_t bytes) {

@@ -49,7 +49,8 @@ static bool tell_range(const Run *run, const MarkedTarget *target, ByteRange ran
     uint64_t end = range.offset + range.bytes;
     bool ok = true;
     for (uint64_t at = range.offset; ok && at < end; at += PIECE_BYTES) {
-        StoredBytes piece = {target->allocation->address, at, MIN(end - at, PIECE_BYTES), bits};
+        StoredBytes piece = {target->allocation->address, at, MIN(end - at, PIECE_BYTES),
+                             .bits = bits};
         CommandBatch batch = {0};
         batch_download(&batch, bits, run->marks.start + target->offset + at / 8,
                        mark_bytes(piece.bytes));

@@ -83,22 +83,36 @@ void leads_forget_module(Runtime *runtime, const Module *module) {
 typedef struct Writers {
     uint64_t count;
     const StoreRun *last;
+    unsigned row;
+    uint64_t block;
     uint32_t thread;
     bool is_unordered; // on a GPU, another may have been the last
 } Writers;
 
-static Writers find_writers(const BufferStores *stores, uint64_t offset, uint64_t size) {
+// Blocks take effect in order of rank.
+static void add_writer(Writers *writers, Dim3 block_size, const StoreRun *run, unsigned lane) {
+    uint64_t rank = store_run_rank(run, block_size, lane);
+    uint64_t block = rank / dim3_volume(block_size);
+    unsigned row = lane / run->threads;
+    if (writers->count++) {
+        bool is_same_row = writers->last == run && writers->row == row;
+        writers->is_unordered |= is_same_row || writers->block != block || run->is_atomic;
+        if (block < writers->block) return;
+    }
+    writers->last = run;
+    writers->row = row;
+    writers->block = block;
+    writers->thread = rank % dim3_volume(block_size);
+}
+
+static Writers find_writers(const BufferLeads *leads, uint64_t offset, uint64_t size) {
     Writers writers = {0};
-    VEC_EACH (run, &stores->runs) {
-        for (unsigned lane = 0; lane < run->threads; lane++) {
-            uint64_t start = store_run_offset(run, lane);
-            if (start >= offset + size || offset >= start + run->size) continue;
-            bool has_rival =
-                writers.last && (writers.last == run || writers.last->block != run->block);
-            if (has_rival || (writers.last && run->is_atomic)) writers.is_unordered = true;
-            writers.count++;
-            writers.last = run;
-            writers.thread = run->thread + lane;
+    VEC_EACH (run, &leads->stores->runs) {
+        for (unsigned row = 0; row < run->rows; row++) {
+            uint64_t start = run->offset + run->row_stride * row;
+            for (unsigned lane = 0; lane < run->threads; lane++, start += run->stride)
+                if (start < offset + size && offset < start + run->size)
+                    add_writer(&writers, leads->block, run, row * run->threads + lane);
         }
     }
     return writers;
@@ -110,7 +124,7 @@ static void note_writers(const BufferLeads *leads, const char *element, Writers 
     text_puts(&thread, "thread ");
     dim3_put_index(&thread, leads->block, dim3_index(leads->block, writers.thread));
     text_puts(&thread, " of block ");
-    dim3_put_index(&thread, leads->grid, dim3_index(leads->grid, writers.last->block));
+    dim3_put_index(&thread, leads->grid, dim3_index(leads->grid, writers.block));
     if (writers.is_unordered)
         error_note(error, "%s was written %" PRIu64 " times in %s, once by %s.", element,
                    writers.count, leads->title, thread.chars);
@@ -130,7 +144,7 @@ bool leads_note_writer(Runtime *runtime, const Region *region, uint64_t n, Error
     if (leads->stores->has_lost_runs && buffer_stores_has(leads->stores, offset)) return false;
     Text element = {0};
     region_put_element(&element, region, n);
-    Writers writers = find_writers(leads->stores, offset, region->type->size);
+    Writers writers = find_writers(leads, offset, region->type->size);
     if (writers.count)
         note_writers(leads, element.chars, writers, error);
     else

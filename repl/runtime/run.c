@@ -1,5 +1,6 @@
 #include "runtime/run.h"
 
+#include "base/interrupt.h"
 #include "measure/occupancy.h"
 #include "ptx/ptx.h"
 #include "runtime/diagnostic_context.h"
@@ -96,6 +97,8 @@ static Launch *make_launch(const KernelRun *run) {
                      .block_limit = run->block_limit,
                      .resident_blocks = resident_blocks(run),
                      .is_serial = run->is_serial,
+                     .is_screened = run->is_screened,
+                     .has_doubts = ARENA_NEW(run->arena, atomic_bool),
                      .foreseen = foreseen,
                      .foreseen_count = footprint->used.count,
                      .progress = hooks->progress(hooks->context, request->title)};
@@ -129,9 +132,10 @@ static void attach_observers(KernelRun *run, Launch *launch) {
     }
     if (run->has_checks && !run->unoptimised && request->stores)
         observers[launch->observer_count++] =
-            store_log_start(request->stores, run->runtime, request->block);
+            store_log_start(request->stores, run->runtime, request->block,
+                            run->is_screened ? STORES_WATCHED_AND_TOLD : STORES_WATCHED);
     if (run->counts_stores) {
-        store_log_start(request->stores, run->runtime, request->block);
+        store_log_start(request->stores, run->runtime, request->block, STORES_TOLD);
         launch->stored = log_stored;
         launch->stored_context = request->stores;
     }
@@ -198,7 +202,45 @@ static bool may_vary(const KernelRun *run) {
     return run->result.was_parallel && run->checks && checks_found_race_between_blocks(run->checks);
 }
 
+// A watcher wants every event, and only once.
+static bool wants_screening(const KernelRun *run) {
+    if (!run->has_checks || run->depth != CHECK_COMPILED || run->request->moved) return false;
+    return !run->has_watcher || !run->request->watch;
+}
+
+// Whether the result of a screened run stands.
+static bool has_passed(const KernelRun *run) {
+    if (run->result.status == LAUNCH_TIMED_OUT) return true;
+    if (run->result.status == LAUNCH_INTERRUPTED && interrupt_pending()) return true;
+    return !launch_has_doubts(run->diagnostics->launch) && !unforeseen_buffer(run);
+}
+
+// It keeps the buffers in a change of its own, so that it can be taken back whatever the caller
+// keeps. Whoever wants no copies is not made to copy more than the launch was expected to write.
+static bool pass_screening(KernelRun *run) {
+    Change *callers = run->change;
+    Change own = {.runtime = run->runtime, .policy = KEEP_ALWAYS};
+    bool may_reach_further = run->replica || callers->policy != KEEP_NEVER;
+    Error ignored = {0};
+    run->change = &own;
+    run->is_screened = true;
+    bool has_run = may_reach_further ? run_within_reach(run, &ignored) : attempt(run, &ignored);
+    bool is_passed = has_run && has_passed(run);
+    if (!is_passed)
+        start_over(run);
+    else if (!run->replica)
+        change_merge_into(&own, callers);
+    run->is_screened = false;
+    run->change = callers;
+    error_clear(&ignored);
+    return is_passed;
+}
+
 bool run_start(KernelRun *run, Error *error) {
+    if (wants_screening(run) && pass_screening(run)) {
+        if (run->request->stores) checks_tell_stores(run->checks, log_stored, run->request->stores);
+        return true;
+    }
     if (!run_within_reach(run, error)) return false;
     if (!may_vary(run) || !can_start_over(run)) return true;
     start_over(run);

@@ -19,6 +19,7 @@ typedef struct KernelRun {
     bool has_watcher;   // the request's
     bool counts_stores; // the GPU fills the request's log
     bool is_serial;     // blocks run one at a time
+    bool is_screened;   // see Launch
     double timeout;
     uint64_t work_limit, byte_limit, block_limit; // of a run on a replica; 0 for none
     const PtxModule *unoptimised;       // to run in place of the kernel's own module, or NULL

@@ -3,14 +3,14 @@
 #include "analysis/lanes.h"
 #include "base/order.h"
 
-enum { PAGE_ELEMENTS = 1 << 15, LONG_BACKLOG = 1 << 12 };
+enum { PAGE_ELEMENTS = 1 << 15, LONG_BACKLOG = 1 << 8 };
 
 typedef struct PendingRun {
     DeviceAddress start; // of the buffer
     StoreRun run;
 } PendingRun;
 
-// What a block has stored before its turn.
+// What blocks have stored, until the log takes many runs at once.
 typedef VEC(PendingRun) StoreBacklog;
 
 static uint64_t page_count(const BufferStores *stores) {
@@ -26,17 +26,29 @@ static BufferStores *stores_of(StoreLog *log, DeviceAddress start) {
 
     stores = mem_alloc(sizeof *stores);
     *stores = (BufferStores){buffer, start, MAX(buffer->type->size, 1), shape_count(&buffer->shape),
-                             .has_lost_runs = log->run_count > STORE_LOG_MAX_RUNS};
+                             .has_lost_runs = log->has_lost_runs};
     stores->pages = mem_alloc((page_count(stores) + 1) * sizeof *stores->pages);
     VEC_PUSH(&log->buffers, stores);
     *table_place(&log->by_start, (const char *)&stores->start, sizeof start) = stores;
     return stores;
 }
 
+static uint64_t words_in_page(const BufferStores *stores) {
+    return divide_up(MIN(stores->elements, PAGE_ELEMENTS), 64);
+}
+
 static uint64_t *word_of(BufferStores *stores, uint64_t element) {
     uint64_t **page = &stores->pages[element / PAGE_ELEMENTS];
-    if (!*page) *page = mem_alloc(divide_up(MIN(stores->elements, PAGE_ELEMENTS), 64) * 8);
+    if (!*page) *page = mem_alloc(words_in_page(stores) * sizeof **page);
     return *page + element % PAGE_ELEMENTS / 64;
+}
+
+// `element` is any of those that the word is for.
+static void mark_word(BufferStores *stores, uint64_t element, uint64_t bits) {
+    uint64_t *word = word_of(stores, element);
+    uint64_t added = bits & ~*word;
+    *word |= added;
+    stores->written += added == UINT64_MAX ? 64 : __builtin_popcountll(added);
 }
 
 static void mark_bytes(BufferStores *stores, uint64_t offset, uint64_t bytes) {
@@ -44,18 +56,14 @@ static void mark_bytes(BufferStores *stores, uint64_t offset, uint64_t bytes) {
     uint64_t element = offset / stores->element_size;
     while (element < end) {
         unsigned count = MIN(64 - element % 64, end - element);
-        uint64_t *word = word_of(stores, element);
-        uint64_t added = (bits_below(count) << element % 64) & ~*word;
-        *word |= added;
-        stores->written += __builtin_popcountll(added);
+        mark_word(stores, element, bits_below(count) << element % 64);
         element += count;
     }
 }
 
 // An access is aligned to its size. So each of these is one element.
-static void mark_scattered_elements(BufferStores *stores, const StoreRun *run) {
+static void mark_scattered_elements(BufferStores *stores, const StoreRun *run, uint64_t offset) {
     unsigned shift = __builtin_ctz(run->size);
-    uint64_t offset = run->offset;
     for (unsigned lane = 0; lane < run->threads; lane++, offset += run->stride) {
         uint64_t element = offset >> shift;
         uint64_t *word = word_of(stores, element);
@@ -64,129 +72,175 @@ static void mark_scattered_elements(BufferStores *stores, const StoreRun *run) {
     }
 }
 
-static void mark_run(BufferStores *stores, const StoreRun *run) {
+static void mark_row(BufferStores *stores, const StoreRun *run, uint64_t offset) {
     if (run->stride == run->size || !run->stride) {
-        mark_bytes(stores, run->offset, run->stride * (run->threads - 1) + run->size);
+        mark_bytes(stores, offset, run->stride * (run->threads - 1) + run->size);
         return;
     }
     if (run->size == stores->element_size && !(run->size & (run->size - 1))) {
-        mark_scattered_elements(stores, run);
+        mark_scattered_elements(stores, run, offset);
         return;
     }
     for (unsigned lane = 0; lane < run->threads; lane++)
-        mark_bytes(stores, store_run_offset(run, lane), run->size);
+        mark_bytes(stores, offset + run->stride * lane, run->size);
 }
 
 static void lose_runs(StoreLog *log) {
+    log->has_lost_runs = true;
     VEC_EACH (stores, &log->buffers) {
         VEC_FREE(&(*stores)->runs);
         (*stores)->has_lost_runs = true;
     }
 }
 
-static void apply(StoreLog *log, const PendingRun *pending) {
-    BufferStores *stores = stores_of(log, pending->start);
-    if (!stores) return;
-    mark_run(stores, &pending->run);
-    if (log->run_count++ == STORE_LOG_MAX_RUNS) lose_runs(log);
-    if (!stores->has_lost_runs) VEC_PUSH(&stores->runs, pending->run);
+static void apply(StoreLog *log, BufferStores *stores, const StoreRun *run) {
+    for (unsigned row = 0; log->source == STORES_WATCHED && row < run->rows; row++)
+        mark_row(stores, run, run->offset + run->row_stride * row);
+    if (log->has_lost_runs) return;
+    VEC_PUSH(&stores->runs, *run);
+    log->run_count += run->rows;
+    if (log->run_count > STORE_LOG_MAX_RUNS) lose_runs(log);
 }
 
-static void add_run(StoreLog *log, EventBlock *block, const PendingRun *pending) {
-    if (block->has_turn) {
-        apply(log, pending);
-        return;
+static void flush(StoreLog *log, StoreBacklog *backlog) {
+    BufferStores *stores = NULL;
+    pthread_mutex_lock(&log->lock);
+    VEC_EACH (pending, backlog) {
+        if (!stores || stores->start != pending->start) stores = stores_of(log, pending->start);
+        if (stores) apply(log, stores, &pending->run);
     }
-    if (!block->state) block->state = mem_alloc(sizeof(StoreBacklog));
-    StoreBacklog *backlog = block->state;
-    VEC_PUSH(backlog, *pending);
-    if (backlog->count >= LONG_BACKLOG) block->wants_turn = true;
+    pthread_mutex_unlock(&log->lock);
+    backlog->count = 0;
+}
+
+static void find_listed_run(const uint64_t *offsets, unsigned most, StoreRun *run) {
+    run->offset = offsets[0];
+    if (most > 1) run->stride = (int64_t)(offsets[1] - offsets[0]);
+    while (run->threads < most && offsets[run->threads] == run->offset + run->stride * run->threads)
+        run->threads++;
+}
+
+// Whole rows of the block go together as far as they are evenly spaced.
+static void find_affine_run(const AccessEvent *access, Dim3 block, unsigned most, StoreRun *run) {
+    const int64_t *strides = access->strides;
+    Dim3 index = run->thread ? dim3_index(block, run->thread) : (Dim3){0};
+    run->offset = access->base + strides[0] * index.x + strides[1] * index.y + strides[2] * index.z;
+    run->stride = strides[0];
+    run->threads = MIN(most, block.x - index.x);
+    if (index.x || most < 2 * block.x) return;
+    run->row_stride = block.y > 1 ? strides[1] : strides[2];
+    run->rows = most / block.x;
+    if (block.y > 1 && strides[2] != strides[1] * block.y)
+        run->rows = MIN(run->rows, block.y - index.y);
 }
 
 // The longest run that starts at `lane` and ends by `end`.
 static StoreRun take_run(const StoreLog *log, const AccessEvent *access, unsigned lane,
                          unsigned end) {
-    uint32_t thread = access->threads.first_warp * WARP_LANES + lane;
-    StoreRun run = {.offset = access_offset(access, log->block_size, thread),
-                    .instruction = access->instruction,
-                    .thread = thread,
+    StoreRun run = {.instruction = access->instruction,
+                    .thread = access->threads.first_warp * WARP_LANES + lane,
                     .threads = 1,
+                    .rows = 1,
                     .size = access->size,
                     .is_atomic = access->op == MEMORY_ATOMIC};
-    if (!access->offsets) {
-        run.stride = access->strides[0];
-        run.threads = MIN(end - lane, log->block_size.x - thread % log->block_size.x);
-        return run;
-    }
-    const uint64_t *offsets = access->offsets + lane;
-    if (lane + 1 < end) run.stride = (int64_t)(offsets[1] - offsets[0]);
-    while (lane + run.threads < end && offsets[run.threads] == store_run_offset(&run, run.threads))
-        run.threads++;
+    if (access->offsets)
+        find_listed_run(access->offsets + lane, end - lane, &run);
+    else
+        find_affine_run(access, log->block_size, end - lane, &run);
     return run;
 }
 
 static void see_access(Observer *observer, EventBlock *block, const AccessEvent *access) {
-    if (access->op == MEMORY_LOAD || access->region->is_heap) return;
     StoreLog *log = (StoreLog *)observer;
+    if (access->op == MEMORY_LOAD || access->region->is_heap) return;
+    bool has_lost_runs = atomic_load_explicit(&log->has_lost_runs, memory_order_relaxed);
+    if (has_lost_runs && log->source != STORES_WATCHED) return;
+    if (!block->scratch) block->scratch = mem_alloc(sizeof(StoreBacklog));
+    StoreBacklog *backlog = block->scratch;
+
     LaneSet active = lane_set_of(&access->threads);
     LaneSet idle = lane_set_full();
     lane_set_remove(&idle, &active);
     unsigned lane = lane_set_first(&active);
     while (lane < EVENT_MAX_THREADS) {
-        PendingRun pending = {access->region->start,
-                              take_run(log, access, lane, lane_set_next(&idle, lane))};
-        pending.run.block = block->rank;
-        add_run(log, block, &pending);
-        lane = lane_set_next(&active, lane + pending.run.threads);
+        unsigned end = lane_set_next(&idle, lane);
+        while (lane < end) {
+            StoreRun run = take_run(log, access, lane, end);
+            run.block = block->rank;
+            VEC_PUSH(backlog, (PendingRun){access->region->start, run});
+            lane += store_run_lanes(&run);
+        }
+        lane = lane_set_next(&active, lane);
     }
+    if (backlog->count >= LONG_BACKLOG) flush(log, backlog);
 }
 
-static void take_turn(Observer *observer, EventBlock *block) {
-    const StoreBacklog *backlog = block->state;
-    if (!backlog) return;
-    VEC_EACH (pending, backlog) apply((StoreLog *)observer, pending);
-}
-
-static void end_block(Observer *observer, EventBlock *block) {
-    (void)observer;
-    StoreBacklog *backlog = block->state;
-    if (backlog) VEC_FREE(backlog);
+static void release_backlog(Observer *observer, void *scratch) {
+    StoreBacklog *backlog = scratch;
+    flush((StoreLog *)observer, backlog);
+    VEC_FREE(backlog);
     free(backlog);
 }
 
-Observer *store_log_start(StoreLog *log, Runtime *runtime, Dim3 block_size) {
+Observer *store_log_start(StoreLog *log, Runtime *runtime, Dim3 block_size, StoreSource source) {
     store_log_free(log);
     log->runtime = runtime;
     log->block_size = block_size;
-    log->observer = (Observer){.spaces = 1u << SPACE_GLOBAL,
-                               .block_turn = take_turn,
-                               .block_end = end_block,
-                               .access = see_access};
+    log->source = source;
+    log->has_lost_runs = source == STORES_TOLD;
+    pthread_mutex_init(&log->lock, NULL);
+    log->observer = (Observer){
+        .spaces = 1u << SPACE_GLOBAL, .release_scratch = release_backlog, .access = see_access};
     return &log->observer;
 }
 
-// The first byte from `at` on whose bit is as given, or the end.
+static uint64_t unit_count(const StoredBytes *stored) {
+    return divide_up(stored->bytes, UINT64_C(1) << stored->unit_bits);
+}
+
+// The first unit from `at` on whose bit is as given, or the end.
 static uint64_t find_bit(const StoredBytes *stored, uint64_t at, bool is_set) {
-    for (; at < stored->bytes; at += 64 - at % 64) {
+    uint64_t count = unit_count(stored);
+    for (; at < count; at += 64 - at % 64) {
         uint64_t word = is_set ? stored->bits[at / 64] : ~stored->bits[at / 64];
         word >>= at % 64;
-        if (word) return MIN(at + __builtin_ctzll(word), stored->bytes);
+        if (word) return MIN(at + __builtin_ctzll(word), count);
     }
-    return stored->bytes;
+    return count;
+}
+
+static bool has_word_for_word(const BufferStores *stores, const StoredBytes *stored) {
+    if (stores->element_size != UINT64_C(1) << stored->unit_bits) return false;
+    if (stored->offset % (64 * stores->element_size)) return false;
+    return stored->offset + stored->bytes <= stores->elements * stores->element_size;
+}
+
+static void mark_words(BufferStores *stores, const StoredBytes *stored) {
+    uint64_t first = stored->offset >> stored->unit_bits;
+    uint64_t count = unit_count(stored);
+    for (uint64_t at = 0; at < count; at += 64) {
+        uint64_t bits = stored->bits[at / 64] & bits_below(MIN(count - at, 64));
+        if (bits) mark_word(stores, first + at, bits);
+    }
 }
 
 void store_log_add(StoreLog *log, const StoredBytes *stored) {
+    uint64_t count = unit_count(stored);
     uint64_t at = stored->bits ? find_bit(stored, 0, true) : 0;
-    BufferStores *stores = at < stored->bytes ? stores_of(log, stored->start) : NULL;
+    BufferStores *stores = at < count ? stores_of(log, stored->start) : NULL;
     if (!stores) return;
-    stores->has_lost_runs = true;
     if (!stored->bits) {
         stores->written = stores->elements;
         return;
     }
-    while (at < stored->bytes) {
+    if (has_word_for_word(stores, stored)) {
+        mark_words(stores, stored);
+        return;
+    }
+    while (at < count) {
         uint64_t end = find_bit(stored, at, false);
-        mark_bytes(stores, stored->offset + at, end - at);
+        mark_bytes(stores, stored->offset + (at << stored->unit_bits),
+                   (end - at) << stored->unit_bits);
         at = find_bit(stored, end, true);
     }
 }
@@ -208,6 +262,7 @@ void store_log_free(StoreLog *log) {
     VEC_EACH (stores, &log->buffers) buffer_stores_free(*stores);
     VEC_FREE(&log->buffers);
     table_free(&log->by_start);
+    if (log->runtime) pthread_mutex_destroy(&log->lock);
     *log = (StoreLog){0};
 }
 

@@ -60,7 +60,7 @@ static void add_store(StoreMap *map, const StoreRun *run, unsigned lane) {
     uint64_t offset = store_run_offset(run, lane);
     uint64_t first = offset / map->stores->element_size + 1;
     uint64_t last = (offset + run->size - 1) / map->stores->element_size + 1;
-    uint64_t rank = run->block * dim3_volume(map->launch->block) + run->thread + lane;
+    uint64_t rank = store_run_rank(run, map->launch->block, lane);
     ThreadStores *thread = &map->threads[rank];
     if (!thread->first) thread->first = first;
     if (first == thread->first && last == first) return;
@@ -165,7 +165,7 @@ static bool show_map(StoreMap *map, const char *path) {
     map->threads = calloc(dim3_volume(map->launch->grid), block_threads * sizeof(ThreadStores));
     if (!map->threads) return error_set(error, "the host has no room to map so many threads");
     VEC_EACH (run, &map->stores->runs) {
-        for (unsigned lane = 0; lane < run->threads; lane++) add_store(map, run, lane);
+        for (unsigned lane = 0; lane < store_run_lanes(run); lane++) add_store(map, run, lane);
     }
     bool ok = path || screen_is_text(map->screen) ? draw_map(map, path) : list_map(map);
     free(map->threads);

@@ -127,7 +127,7 @@ typedef struct StoreWatch {
 
 static Observer *watch_stores(void *context, const DiagnosticContext *diagnostics) {
     StoreWatch *watch = context;
-    return store_log_start(&watch->log, watch->runtime, diagnostics->launch->block);
+    return store_log_start(&watch->log, watch->runtime, diagnostics->launch->block, STORES_WATCHED);
 }
 
 // The kernel's output and warnings are a real launch's to give.

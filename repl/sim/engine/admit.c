@@ -109,7 +109,7 @@ static void tell(const Gang *gang, const Op *op, const Access *access, const Acc
                          .values = gang->worker->stored,
                          .base = (int64_t)part->affine.base};
     memcpy(event.strides, part->affine.strides, sizeof event.strides);
-    if (part->offsets) {
+    if (part->offsets && gang->block->grid->observers_take_turns) {
         uint64_t low = UINT64_MAX, high = 0;
         EACH_LANE (lane, *part->lanes) {
             low = MIN(low, part->offsets[lane]);
@@ -141,7 +141,7 @@ bool admit_part(Gang *gang, const Op *op, const Access *access, const AccessPart
         return false;
     }
     if (access->order != ORDER_WEAK && space <= SPACE_SHARED) note_strong(gang, access, part);
-    if (gang->block->grid->observed_spaces >> space & 1) tell(gang, op, access, part);
+    if (admit_is_observed(gang->block->grid, part->place.region)) tell(gang, op, access, part);
     if (space == SPACE_GLOBAL && access->op != MEMORY_LOAD && has_flags(gang, part))
         mark_written(gang, access, part);
     if (part->place.region->history && access->op != MEMORY_LOAD) stamp_written(gang, access, part);

@@ -14,12 +14,18 @@ typedef struct AccessPart {
     bool fills_range; // the lanes cover every byte from `low` to `high`
 } AccessPart;
 
+static inline bool admit_is_observed(const RunningGrid *grid, const MemoryRegion *region) {
+    if (!(grid->observed_spaces >> region->event.space & 1)) return false;
+    return region->is_writable || grid->observers_take_turns;
+}
+
 // Most accesses are weak, to written memory, and unobserved.
 static inline bool admit_is_needed(const Gang *gang, const Access *access,
                                    const MemoryRegion *region, uint64_t high) {
     const Worker *worker = gang->worker;
     return access->order != ORDER_WEAK || worker->deferred_regions ||
-           worker->grid->observed_spaces || (region->history && access->op != MEMORY_LOAD) ||
+           admit_is_observed(worker->grid, region) ||
+           (region->history && access->op != MEMORY_LOAD) ||
            (region->flags && high > region->written_prefix && worker->grid->launch->checked);
 }
 

@@ -90,7 +90,7 @@ static void abandon(Block *block) {
 
 void block_free(Block *block) {
     if (!block) return;
-    if (block->views) events_end(block->grid, block->views);
+    if (block->views) events_abandon(block);
     abandon(block);
     frame_free_spares(block);
     for (unsigned i = 0; i < block->gang_count; i++) VEC_FREE(&block->gangs[i].paths);
@@ -133,10 +133,7 @@ void block_start(Worker *worker, Block *block, uint64_t rank) {
     if (grid->shared_bytes) memset(block->shared, 0, grid->shared_bytes);
     EACH_BIT (number, block->barriers_in_use) block->barriers[number] = (Barrier){0};
     block->barriers_in_use = 0;
-    if (grid->launch->observer_count) {
-        block->views = events_begin(block);
-        if (worker->has_turn) events_turn(grid, block->views);
-    }
+    if (grid->launch->observer_count) events_begin(worker, block);
     for (unsigned i = 0; i < block->gang_count; i++)
         start_gang(worker, &block->gangs[i], grid->program->kernel);
     worker->fuel -= grid->program->kernel->op_count * block->gang_count + grid->shared_bytes / 256;
@@ -144,12 +141,7 @@ void block_start(Worker *worker, Block *block, uint64_t rank) {
 
 static void end(Worker *worker, Block *block) {
     block->is_running = false;
-    if (block->views && worker->has_turn) {
-        events_end(block->grid, block->views);
-    } else if (block->views) {
-        VEC_PUSH(&worker->batch->ended, block->views);
-    }
-    block->views = NULL;
+    if (block->views) events_end(worker, block);
 }
 
 typedef struct Round {

@@ -17,24 +17,55 @@ EventThreads events_threads(const Gang *gang, Mask lanes) {
     return threads;
 }
 
-EventBlock *events_begin(const Block *block) {
+void events_begin(const Worker *worker, Block *block) {
     const RunningGrid *grid = block->grid;
-    EventBlock *views = mem_alloc(grid->launch->observer_count * sizeof *views);
-    for (size_t i = 0; i < grid->launch->observer_count; i++)
-        views[i] = (EventBlock){
-            .rank = block->rank, .index = block->index, .shared_bytes = grid->shared_bytes};
-    TELL(grid, views, block_begin)
-    return views;
+    size_t count = grid->launch->observer_count;
+    if (!block->views) block->views = lines_alloc(count * sizeof *block->views);
+    for (EventBlock *view = block->views; view < block->views + count; view++) {
+        view->state = NULL;
+        view->rank = block->rank;
+        view->index = block->index;
+        view->shared_bytes = grid->shared_bytes;
+    }
+    TELL(grid, block->views, block_begin)
+    if (worker->has_turn) events_turn(grid, block->views);
 }
 
 void events_turn(const RunningGrid *grid, EventBlock *views) {
+    if (grid->launch->is_screened) return;
     for (size_t i = 0; i < grid->launch->observer_count; i++) views[i].has_turn = true;
     TELL(grid, views, block_turn)
 }
 
-void events_end(const RunningGrid *grid, EventBlock *views) {
-    TELL(grid, views, block_end)
+static void free_views(const RunningGrid *grid, EventBlock *views) {
+    for (size_t i = 0; i < grid->launch->observer_count; i++) {
+        Observer *observer = grid->launch->observers[i];
+        if (views[i].scratch) observer->release_scratch(observer, views[i].scratch);
+    }
     free(views);
+}
+
+void events_end_views(const RunningGrid *grid, EventBlock *views) {
+    TELL(grid, views, block_end)
+    free_views(grid, views);
+}
+
+// In a screened launch the views stay, for the next block.
+void events_end(Worker *worker, Block *block) {
+    if (block->grid->launch->is_screened) {
+        TELL(block->grid, block->views, block_end)
+        return;
+    }
+    if (worker->has_turn)
+        events_end_views(block->grid, block->views);
+    else
+        VEC_PUSH(&worker->batch->ended, block->views);
+    block->views = NULL;
+}
+
+void events_abandon(Block *block) {
+    if (block->is_running) TELL(block->grid, block->views, block_end)
+    free_views(block->grid, block->views);
 }
 
 bool events_want_turn(const Block *block) {

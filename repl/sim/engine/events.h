@@ -5,9 +5,13 @@
 
 EventThreads events_threads(const Gang *gang, Mask lanes);
 
-EventBlock *events_begin(const Block *block);
+void events_begin(const Worker *worker, Block *block);
+void events_end(Worker *worker, Block *block);
+void events_abandon(Block *block); // before it is freed
+
+// For the views of blocks that have no turn yet.
 void events_turn(const RunningGrid *grid, EventBlock *views);
-void events_end(const RunningGrid *grid, EventBlock *views); // frees them
+void events_end_views(const RunningGrid *grid, EventBlock *views); // frees them
 bool events_want_turn(const Block *block);
 
 void events_access(const Block *block, const AccessEvent *event);

@@ -109,8 +109,9 @@ static void open_grid(RunningGrid *grid, const Engine *engine) {
     if (launch->block_limit && !launch->is_cooperative)
         grid->block_count = MIN(grid->block_count, launch->block_limit);
     grid->block_limit = grid->block_count;
+    grid->observers_take_turns = launch->observer_count && !launch->is_screened;
     grid->keeps_waves_apart =
-        launch->observer_count || ptx_find_function(grid->program->module, "vprintf");
+        grid->observers_take_turns || ptx_find_function(grid->program->module, "vprintf");
     for (unsigned rank = 0; rank < grid->block_threads; rank++) {
         Dim3 index = dim3_index(launch->block, rank);
         grid->indices[0][rank] = index.x;
@@ -124,7 +125,7 @@ static void open_grid(RunningGrid *grid, const Engine *engine) {
     grid->work = work;
     grid->workers = mem_alloc(grid->worker_limit * sizeof(Worker *));
     grid->workers[grid->worker_count++] = worker_new(grid);
-    grid->batch_capacity = (size_t)grid->worker_limit * (launch->observer_count ? 4 : 16);
+    grid->batch_capacity = (size_t)grid->worker_limit * (grid->observers_take_turns ? 4 : 16);
     grid->batches = mem_alloc(grid->batch_capacity * sizeof(Batch));
 
     pthread_condattr_t monotonic;
@@ -157,7 +158,7 @@ static void gather_findings(RunningGrid *grid) {
 
 static void close_grid(RunningGrid *grid) {
     for (Batch *batch = grid->batches; batch < grid->batches + grid->batch_capacity; batch++) {
-        VEC_EACH (views, &batch->ended) events_end(grid, *views);
+        VEC_EACH (views, &batch->ended) events_end_views(grid, *views);
         VEC_FREE(&batch->ended);
         VEC_FREE(&batch->deferred);
         text_free(&batch->output);

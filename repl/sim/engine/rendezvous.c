@@ -69,11 +69,22 @@ static void tell(const Gang *gang, const Meeting *meeting, const Frame *frame, c
                                       .orders_memory = operation->orders_memory});
 }
 
+// Whether observers are told even when all 32 lanes of a warp are there.
+static bool is_always_told(const Gang *gang, const Op *op) {
+    const WarpOperation *operation = op->detail;
+    if (gang->block->grid->observers_take_turns || operation->orders_memory) return true;
+    if (!operation->has_member_mask) return false;
+    const RegisterValue *members = value_at(gang, &op->sources[op->source_count - 1]);
+    return !value_is_uniform(members) || (uint32_t)members->affine.base != UINT32_MAX;
+}
+
 bool rendezvous_gather(Gang *gang, const Op *op) {
     Mask late = {0};
+    bool tells_all = gang->block->views && is_always_told(gang, op);
     EACH_BIT (warp, gang->warps) {
         uint32_t lanes = gang->active.warps[warp];
         if (lanes == gang->live.warps[warp] && !gang->block->views) continue;
+        if (lanes == UINT32_MAX && !tells_all) continue;
         Meeting meeting = {.warp = warp};
         join(gang, &meeting, gang->frame, op, lanes);
         if (satisfied_lanes(gang, &meeting) != lanes) {

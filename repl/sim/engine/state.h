@@ -175,7 +175,7 @@ struct RunningGrid {
     uint32_t indices[3][MAX_BLOCK_THREADS];
     unsigned block_threads, shared_bytes;
     unsigned observed_spaces;
-    bool observes_branches;
+    bool observes_branches, observers_take_turns;
     uint64_t block_count;
     double deadline, next_report;
 

@@ -46,7 +46,7 @@ void worker_free(Worker *worker) {
 static bool look_around(Worker *worker) {
     RunningGrid *grid = worker->grid;
     double now = clock_seconds();
-    if (interrupt_pending()) grid_stop(grid, LAUNCH_INTERRUPTED);
+    if (interrupt_pending() || launch_has_doubts(grid->launch)) grid_stop(grid, LAUNCH_INTERRUPTED);
     if (grid->deadline && now > grid->deadline) grid_stop(grid, LAUNCH_TIMED_OUT);
     if (worker == grid->workers[0] && now > grid->next_report) {
         grid->next_report = now + 0.05;
@@ -157,7 +157,7 @@ static void commit(RunningGrid *grid, Batch *batch) {
     }
     VEC_EACH (views, &batch->ended) {
         events_turn(grid, *views);
-        events_end(grid, *views);
+        events_end_views(grid, *views);
     }
     batch->deferred.count = batch->ended.count = 0;
 }
@@ -176,7 +176,7 @@ bool worker_wait_for_turn(Worker *worker) {
 static void size_next_batch(Worker *worker) {
     uint64_t per_block = (worker_work(worker) - worker->batch_start) / worker->batch->count + 1;
     uint64_t size = MIN(BATCH_WORK / per_block + 1, 2 * worker->batch->count);
-    if (worker->grid->launch->observer_count) size = MIN(size, OBSERVED_BATCH);
+    if (worker->grid->observers_take_turns) size = MIN(size, OBSERVED_BATCH);
     if (worker->needs_turns && per_block > BATCH_WORK / 16) size = 1;
     worker->batch_size = size;
 }

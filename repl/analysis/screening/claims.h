@@ -1,0 +1,47 @@
+// How the blocks of a launch have used the granules of one allocation, in two bits each: one for a
+// load, the other for an access that commutes, and both for a store.
+//
+// Each block claims all that it has used at once, when it has ended. So a claim that conflicts with
+// an earlier one is a conflict between blocks, whichever came first, and no block needs a turn.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "analysis/screening/summary.h"
+
+typedef _Atomic uint64_t ClaimWord; // the first bits of its granules, and then the second
+
+typedef struct Claims {
+    DeviceAddress start;
+    uint64_t size;
+    unsigned granule_bits;
+    _Atomic uint64_t commuting; // what commutes in this allocation; 0 until something does
+    size_t page_count;
+    _Atomic(ClaimWord *) pages[]; // NULL until there is a claim in it
+} Claims;
+
+enum { CLAIM_QUEUE_LENGTH = 128 };
+
+// One host thread's claims. An atomic operation waits for all earlier stores, so they are made many
+// at a time. Start from zero.
+typedef struct ClaimQueue {
+    size_t count;
+    struct {
+        ClaimWord *word;
+        uint64_t bits;
+    } items[CLAIM_QUEUE_LENGTH];
+} ClaimQueue;
+
+NEVER_NULL Claims *claims_new(const EventRegion *region, unsigned granule_bits);
+void claims_free(Claims *claims);
+
+// Both are false if a claim conflicts, or the host has no memory. `origin` counts words.
+bool claims_add(Claims *claims, ClaimQueue *queue, AccessSummary summary, int64_t origin);
+bool claim_queue_flush(ClaimQueue *queue);
+
+// Takes out of `threads` those whose granules other blocks have claimed for what commutes.
+void claims_drop_commuting(const Claims *claims, const AccessEvent *access, EventThreads *threads);
+
+// Tells what has been stored to or updated, after the last claim.
+void claims_tell_stores(const Claims *claims,
+                        void (*tell)(void *context, const StoredBytes *stored), void *context);
