@@ -121,7 +121,7 @@ static bool follows_type_or_stream(const Parser *parser) {
 // or `cout << x`. True if it did.
 static bool refuse_if_for_main(Parser ahead) {
     Session *session = command_parser_session(&ahead);
-    if (token_in(ahead.at, "switch goto return try throw"))
+    if (token_in(ahead.at, "switch return try throw"))
         return !host_advice_give(ahead.at->text, ahead.at->span, ahead.error);
     while (token_in(ahead.at, "const static")) ahead.at++;
     Parser as_type = ahead;

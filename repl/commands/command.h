@@ -26,6 +26,7 @@ typedef enum CommandGroup {
     GROUP_KERNELS,
     GROUP_THREADS,
     GROUP_CHECKS,
+    GROUP_CLASS,
     GROUP_SESSION,
 } CommandGroup;
 
@@ -41,6 +42,7 @@ enum {
     COMPLETE_CUDA = 1 << 6,              // threadIdx and the like
     COMPLETE_DEFINITIONS = 1 << 7,       // all that the user has defined
     COMPLETE_KERNEL_TO_STOP_AT = 1 << 8, // after `until`
+    COMPLETE_GLOSSARY = 1 << 12,
 };
 
 typedef struct Command {
@@ -60,6 +62,10 @@ typedef struct Command {
     bool yields_to_names; // a value or a function that has its word as a name goes first
     bool is_unscripted;   // an exported script has only the statements that it ran, if any
     bool ignores_files;   // a source file that has changed is not compiled again for its sake
+    bool is_stop;         // it waits for the user, and a lesson does not show it as typed
+    bool steers;          // it is typed at a pause, and is about the script
+    bool reads_file;      // any other command that names a file writes it
+    bool acts_outside;    // of the session, so going back in a script does not repeat it
     StmtKind kind;
 
     // The commands of the mode that it enters, each in turn and then NULL. May be NULL.

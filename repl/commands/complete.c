@@ -2,6 +2,7 @@
 
 #include "base/lexical.h"
 #include "commands/command.h"
+#include "commands/scripting/glossary.h"
 #include "commands/scripting/setting.h"
 #include "cxx/boundary.h"
 #include "eval/host_functions.h"
@@ -116,6 +117,15 @@ static void offer_summaries(Completer *completer, const Command *command) {
     if (command->kind == STMT_FILL) offer_words(completer, "random normal", "(");
 }
 
+// They are too many to offer before anything is typed.
+static void offer_glossary(Completer *completer) {
+    if (!*completer->prefix) return;
+    Arena arena = {0};
+    for (const GlossaryEntry *entry = glossary_read(&arena); entry; entry = entry->next)
+        for (const char **name = entry->names; *name; name++) offer_name(completer, *name, " ");
+    arena_free(&arena);
+}
+
 static void offer_all(Completer *completer, unsigned wanted) {
     if (wanted & COMPLETE_VALUES) offer_values(completer);
     if (wanted & COMPLETE_KERNELS) offer_definitions(completer, NAME_KERNEL, " ");
@@ -129,6 +139,7 @@ static void offer_all(Completer *completer, unsigned wanted) {
     for (size_t i = 0; (wanted & COMPLETE_SETTINGS) && setting_name(i); i++)
         offer_name(completer, setting_name(i), " ");
     if (wanted & COMPLETE_COMMANDS) offer_commands(completer);
+    if (wanted & COMPLETE_GLOSSARY) offer_glossary(completer);
     if (wanted & COMPLETE_CUDA) offer_words(completer, "threadIdx blockIdx blockDim gridDim", ".");
 }
 

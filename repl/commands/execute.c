@@ -2,11 +2,9 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "base/interrupt.h"
 #include "commands/course/narrate.h"
 #include "commands/kernels/follow.h"
-#include "commands/kernels/paste.h"
 #include "commands/parse.h"
 #include "eval/prompt_program.h"
 #include "eval/scope.h"
@@ -111,11 +109,7 @@ void execute_note_failure(Interpreter *interpreter, const Stmt *stmt, const Erro
     LastFailure *failure = &interpreter->last_failure;
     failure->is_of_definition = stmt && stmt->kind == STMT_DEFINITION;
     error_clear(&failure->error);
-    for (; error && error_is_set(error); error = error->next) {
-        Error *copy = error_append(&failure->error);
-        error_format(copy, error->kind, (Span){0}, "%s", error->message);
-        text_puts(&copy->notes, text_string(&error->notes));
-    }
+    if (error_is_set(error)) error_copy(&failure->error, error);
 }
 
 // Ends what frame_begin began.
@@ -155,12 +149,33 @@ static bool may_write_buffers(const Stmt *stmt) {
     }
 }
 
+bool execute_leaves_undone(Invocation *call) {
+    if (!call->interpreter->is_repeating) return false;
+    call->interpreter->left_undone++;
+    view_confirm(call->view, "repeat", NULL, "this was done before, and is not done again");
+    return true;
+}
+
+static bool acts_outside(const Stmt *stmt) {
+    if (stmt->kind == STMT_SAVE) return false; // it asks for itself, once its tree has its notes
+    if (stmt->command->acts_outside) return true;
+    return stmt->file.name && !stmt->command->reads_file;
+}
+
+static bool run_command(Invocation *call) {
+    if (!command_join_file_name(call)) return false;
+    if (!acts_outside(call->stmt) || !execute_leaves_undone(call))
+        return call->stmt->command->run(call);
+    command_file_path(call); // for the journal
+    return true;
+}
+
 // A statement that fails changes no variable.
 static bool run_tree(Invocation *call, Stmt *stmt) {
     Interpreter *interpreter = call->interpreter;
     if (interrupt_pending()) return error_interrupted(call->error);
     call->stmt = stmt;
-    bool ok = command_join_file_name(call) && stmt->command->run(call);
+    bool ok = run_command(call);
     if (!ok) scope_roll_back(call->session);
     stmt->has_assigned = scope_has_changes(call->session);
     if (ok && interpreter->bodies) {
@@ -182,6 +197,7 @@ static RunStatus run_item(Frame *frame, const BodyItem *item, const Command *com
 }
 
 bool execute_can_go_on(const Interpreter *interpreter) {
+    if (interpreter->is_unwinding) return false;
     return !interpreter->has_quit && !view_write_errno(interpreter->view);
 }
 
@@ -217,17 +233,28 @@ RunStatus execute_body(Invocation *call, Body *body) {
     return status;
 }
 
-// A text that is being run, a statement at a time.
-typedef struct Reading {
-    Interpreter *interpreter;
-    Span text;
-    Lexer lexer;
-    Paste paste;
-    size_t shown; // by `set echo on`
-} Reading;
+static TextReading reading_over(Interpreter *interpreter, Span text) {
+    return (TextReading){.interpreter = interpreter,
+                         .text = text,
+                         .lexer = lexer_over(text),
+                         .paste.interpreter = interpreter,
+                         .shown = text.offset};
+}
 
-// False at the end of the text.
-static bool run_next(Reading *reading, RunStatus *status) {
+TextReading execute_reading(Interpreter *interpreter, const Source *source, size_t offset) {
+    return reading_over(interpreter, (Span){source, offset, source->length - offset});
+}
+
+size_t execute_next_offset(const TextReading *reading) {
+    Lexer ahead = reading->lexer;
+    Arena arena = {0};
+    Token token = lexer_next(&ahead, &arena);
+    while (token.kind == TOKEN_NEWLINE || token_is(&token, ";")) token = lexer_next(&ahead, &arena);
+    arena_free(&arena);
+    return token.kind == TOKEN_END ? ahead.end : token.span.offset;
+}
+
+bool execute_next(TextReading *reading, RunStatus *status) {
     Interpreter *interpreter = reading->interpreter;
     NameLookup names = names_lookup(interpreter->session);
     Frame frame;
@@ -246,8 +273,10 @@ static bool run_next(Reading *reading, RunStatus *status) {
         frame.call.is_program = paste_take_program(&reading->paste, &reading->lexer, &item.text);
         parse_item(interpreter, &item, &command, &frame.error);
     }
-    if (command)
+    if (read != STATEMENT_UNFINISHED)
         narrate_statement(interpreter, command, reading->text, item.text.span, &reading->shown);
+    reading->last_command = command;
+    reading->last_has_body = item.text.body.source != NULL;
     if (!interpreter->loop) launch_renew_allowance(frame.call.runtime);
     *status = run_item(&frame, &item, command);
     body_item_forget_tree(&item);
@@ -255,8 +284,7 @@ static bool run_next(Reading *reading, RunStatus *status) {
 }
 
 RunStatus execute_text(Interpreter *interpreter, Span text, bool keep_going) {
-    Reading reading = {
-        interpreter, text, lexer_over(text), {.interpreter = interpreter}, text.offset};
+    TextReading reading = reading_over(interpreter, text);
     // `set echo on` holds for the rest of one script, and not at its pauses.
     Settings *settings = session_settings(interpreter->session);
     bool outer_echo = settings->echo;
@@ -266,27 +294,12 @@ RunStatus execute_text(Interpreter *interpreter, Span text, bool keep_going) {
     RunStatus worst = RUN_OK;
     while (worst <= tolerated && can_run_next(interpreter)) {
         RunStatus status;
-        if (!run_next(&reading, &status)) break;
+        if (!execute_next(&reading, &status)) break;
         worst = MAX(worst, status);
         if (interpreter->is_too_deep && worst != RUN_OK) break;
     }
     settings->echo = outer_echo;
     return worst;
-}
-
-RunStatus execute_script(Interpreter *interpreter, const char *path, Error *error) {
-    Text contents = {0};
-    RunStatus status = RUN_FAILED;
-    if (file_read_source(path, INTERPRETER_SOURCE_LIMIT, &contents, error)) {
-        Source source = {path, text_string(&contents), contents.length, 0};
-        const char *outer = interpreter->script;
-        interpreter->script = path;
-        status = execute_text(interpreter, (Span){&source, 0, source.length},
-                              interpreter->options.keep_going);
-        interpreter->script = outer;
-    }
-    text_free(&contents);
-    return status;
 }
 
 RunStatus execute_handler(Interpreter *interpreter, const char *name,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/command.h"
+#include "commands/kernels/paste.h"
 
 // Of scripts, loops and blocks inside each other.
 enum { EXECUTE_DEPTH_LIMIT = 64 };
@@ -12,8 +13,21 @@ RunStatus execute_text(Interpreter *interpreter, Span text, bool keep_going);
 RunStatus execute_body(Invocation *call, Body *body);
 // Its heading has been evaluated, and `body` is next unless it is NULL. execute_body calls this.
 void execute_note_heading(Invocation *call, const Body *body);
-// Replays a script. One that cannot be read is reported in `error`, and not shown.
-RunStatus execute_script(Interpreter *interpreter, const char *path, Error *error);
+
+// A text that is being run, a statement at a time.
+typedef struct TextReading {
+    Interpreter *interpreter;
+    Span text;
+    Lexer lexer;
+    Paste paste;
+    size_t shown;                // by `set echo on`
+    const Command *last_command; // NULL if that statement could not be read
+    bool last_has_body;
+} TextReading;
+
+TextReading execute_reading(Interpreter *interpreter, const Source *source, size_t offset);
+size_t execute_next_offset(const TextReading *reading);     // of the next statement, or the end
+bool execute_next(TextReading *reading, RunStatus *status); // false at the end of the text
 
 // Runs `handler` as a statement of its own, which has no text.
 RunStatus execute_handler(Interpreter *interpreter, const char *name,
@@ -28,6 +42,9 @@ void execute_note_failure(Interpreter *interpreter, const Stmt *stmt, const Erro
 void execute_show_warnings(Interpreter *interpreter);
 
 bool execute_can_go_on(const Interpreter *interpreter); // not after `quit`, or with no output left
+
+// Whether a script is going back over this statement, which would act outside the session.
+bool execute_leaves_undone(Invocation *call);
 
 // False if the loop that is running has said `text` before.
 bool execute_is_news(Interpreter *interpreter, const char *text);

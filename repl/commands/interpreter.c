@@ -1,5 +1,6 @@
 #include "commands/interpreter.h"
 
+#include "commands/course/playback.h"
 #include "commands/execute.h"
 #include "commands/kernels/define.h"
 #include "commands/programs/program_run.h"
@@ -45,7 +46,7 @@ RunStatus interpreter_run_file(Interpreter *interpreter, const char *path) {
     if (define_is_source_file(path))
         return execute_handler(interpreter, "compile", compile_file, path);
     Error error = {0};
-    RunStatus status = execute_script(interpreter, path, &error);
+    RunStatus status = playback_run_file(interpreter, path, &error);
     if (error_is_set(&error)) view_error(interpreter->view, &error);
     if (error_is_interrupt(&error)) status = RUN_INTERRUPTED;
     error_clear(&error);
@@ -69,6 +70,10 @@ const char *interpreter_folder(const Interpreter *interpreter) {
 
 bool interpreter_is_debugging(const Interpreter *interpreter) {
     return interpreter->debugger != NULL;
+}
+
+bool interpreter_has_steered(const Interpreter *interpreter) {
+    return interpreter->has_steered;
 }
 
 bool interpreter_has_quit(const Interpreter *interpreter) {

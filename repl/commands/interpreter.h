@@ -14,10 +14,13 @@ typedef struct InterpreterOptions {
     bool reads_standard_input; // for statements, so a program cannot have it
     double timeout;            // seconds; 0 for none
     VEC(char *) flags;         // -I and -D
-    // Waits for the user at a `pause`, and is false after Ctrl-C. NULL where there is no terminal.
-    bool (*pause)(void *context);
+    // Waits for the user at a `pause`, and is false after Ctrl-C or Ctrl-D. It and the other
+    // functions are NULL where there is no terminal.
+    bool (*pause)(void *context, const char *hint);
+    char *(*read_answer)(void *context); // a line, which the caller frees; NULL after those keys
+    void (*recall)(void *context, const char *text); // lets Up bring it back, in this run alone
     void *context;
-    // Puts text from `edit` in the history, as if it had been typed. NULL likewise.
+    // Puts text from `edit` in the history, as if it had been typed.
     void (*remember)(const char *text);
 } InterpreterOptions;
 
@@ -58,6 +61,7 @@ const char *interpreter_offered_entry(const Interpreter *interpreter);
 
 const char *interpreter_folder(const Interpreter *interpreter); // that `cd` went to, or NULL
 
+bool interpreter_has_steered(const Interpreter *interpreter); // `back`, say, has ended the pause
 bool interpreter_has_quit(const Interpreter *interpreter);
 // A `quit` from a script or a pause has ended that script, and goes no further.
 void interpreter_return_to_prompt(Interpreter *interpreter);

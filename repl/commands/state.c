@@ -2,6 +2,7 @@
 #include "commands/state.h"
 
 #include "commands/command.h"
+#include "eval/reset.h"
 
 static Progress show_progress(void *view, const char *label) {
     return view_progress(view, label);
@@ -48,6 +49,16 @@ Interpreter *interpreter_create(const InterpreterOptions *options, const Command
     return interpreter;
 }
 
+void interpreter_forget(Interpreter *interpreter) {
+    session_reset(interpreter->session);
+    journal_restart(interpreter->journal);
+    trace_free(interpreter->trace);
+    interpreter->trace = NULL;
+    interpreter->program_files = (HostRequest){0};
+    drafts_free(&interpreter->drafts);
+    interpreter->drafts = (Drafts){0};
+}
+
 void interpreter_close(Interpreter *interpreter) {
     debugger_close(interpreter->debugger);
     journal_close(interpreter->journal);
@@ -58,6 +69,7 @@ void interpreter_close(Interpreter *interpreter) {
     drafts_free(&interpreter->drafts);
     table_free(&interpreter->command_words);
     error_clear(&interpreter->last_failure.error);
+    loaded_files_free(&interpreter->loaded_files);
     free(interpreter->folder);
     VEC_FREE(&interpreter->lent_files);
     arena_free(&interpreter->lent_arena);

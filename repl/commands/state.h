@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "commands/course/loaded_files.h"
 #include "commands/interpreter.h"
 #include "commands/kernels/drafts.h"
 #include "commands/timing/tuning.h"
@@ -34,7 +35,7 @@ typedef enum LastIf { LAST_IF_NONE, LAST_IF_TAKEN, LAST_IF_PASSED_OVER } LastIf;
 
 // For `expect error`, since a statement inside a loop or a script shows its error and clears it.
 typedef struct LastFailure {
-    Error error; // with no place
+    Error error;
     bool is_of_definition;
     bool follows_work; // a statement inside a loop or a block had succeeded
 } LastFailure;
@@ -63,7 +64,14 @@ struct Interpreter {
     bool is_watching;
     bool files_may_have_changed; // since the loop that is running began
     bool has_quit;
-    bool quit_is_nested;  // it came from a script or a pause, and not from the top prompt
+    bool quit_is_nested;       // it came from a script or a pause, and not from the top prompt
+    struct Playback *playback; // of the innermost script that is being run, or NULL
+    bool has_steered;          // so the pause is over
+    bool is_stopped_in_debugger;
+    bool is_unwinding;    // every statement that is running ends, so that a script can go back
+    bool is_repeating;    // the statement has run before, and does nothing outside the session
+    uint64_t left_undone; // statements, for that reason
+    LoadedFiles loaded_files;
     Debugger *debugger;   // or NULL
     Trace *trace;         // the last one, or NULL
     LaunchRequest traced; // its launch, whose `kernel` is NULL unless it can be made again
@@ -79,3 +87,4 @@ struct Interpreter {
 // `commands` is borrowed.
 Interpreter *interpreter_create(const InterpreterOptions *options,
                                 const struct Command *const *commands, View *view, Error *error);
+void interpreter_forget(Interpreter *interpreter); // all that `reset` does

@@ -80,7 +80,14 @@ static NameKind kind_of(void *context, const char *name) {
     return compiler_name_kind(session_compiler(session), name);
 }
 
+static bool is_files_word(Session *session, const char *name) {
+    if (!strpbrk(name, "abcdefghijklmnopqrstuvwxyz")) return false;
+    Definitions found = compiler_lookup(session_compiler(session), name);
+    return found.count && found.items->origin == ORIGIN_FILE;
+}
+
 bool names_hide_macro(Session *session, const char *name) {
+    if (session->settings.guards_words && is_files_word(session, name)) return true;
     return is_variable_or_buffer(session, name);
 }
 

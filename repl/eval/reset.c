@@ -1,6 +1,7 @@
 #include "eval/reset.h"
 
 #include "eval/prompt_program.h"
+#include "eval/scope.h"
 #include "eval/state.h"
 
 void session_reset(Session *session) {
@@ -18,4 +19,13 @@ void session_reset(Session *session) {
     }
     host_memory_close(&session->host_memory);
     compiler_forget_all(session_compiler(session));
+}
+
+void session_restart(Session *session) {
+    scope_commit(session);
+    undo_forget(session->runtime);
+    session->cuda_status = (CudaStatus){0};
+    srandom_r(1, &session->random.data);
+    VEC_EACH (each, &session->in_order) (*each)->has_had_value = (*each)->was_freed = false;
+    error_clear(session_warnings(session));
 }

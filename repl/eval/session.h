@@ -9,10 +9,11 @@ typedef struct Session Session;
 
 typedef struct Settings {
     bool checks;
-    bool strict;    // a warning from a check fails the statement
-    bool echo;      // a script shows its comments and statements
-    double timeout; // seconds; 0 for none
-    bool api;       // show the CUDA calls behind each statement
+    bool strict;       // a warning from a check fails the statement
+    bool echo;         // a script shows its comments and statements
+    double timeout;    // seconds; 0 for none
+    bool api;          // show the CUDA calls behind each statement
+    bool guards_words; // the prompt sees a macro from a file only if its name is in capitals
     CompilerOptions compiler;
 } Settings;
 

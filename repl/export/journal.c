@@ -22,6 +22,7 @@ struct Journal {
     ProgramOutline outline;
     VEC(Entry) open;
     size_t interrupted; // statements that had had an effect by then
+    uint64_t restarts;
     char *changed_file; // the last source file to change, or NULL
 };
 
@@ -44,7 +45,9 @@ void journal_restart(Journal *journal) {
     script_free(&journal->script);
     outline_close(&journal->outline);
     free(journal->changed_file);
-    *journal = (Journal){.outline.listing.session = session, .open = journal->open};
+    *journal = (Journal){.outline.listing.session = session,
+                         .open = journal->open,
+                         .restarts = journal->restarts + 1};
     VEC_EACH (entry, &journal->open) outline_begin(&journal->outline, entry->stmt);
 }
 
@@ -157,6 +160,25 @@ void journal_note_file(Journal *journal, const char *path, const char *const *fl
 void journal_note_changed_file(Journal *journal, const char *path) {
     free(journal->changed_file);
     journal->changed_file = mem_strdup(path);
+}
+
+JournalMark journal_mark(const Journal *journal) {
+    return (JournalMark){journal->restarts, journal->script.text.length};
+}
+
+void journal_put_all(const Journal *journal, Text *text) {
+    script_put_from(text, &journal->script, 0, NULL);
+}
+
+void journal_put_since(const Journal *journal, JournalMark mark, Text *text) {
+    bool has_restarted = mark.restarts != journal->restarts;
+    if (has_restarted) text_puts(text, "reset\n");
+    script_put_from(text, &journal->script, has_restarted ? 0 : mark.offset, NULL);
+}
+
+bool journal_is_exact(const Journal *journal) {
+    if (journal->interrupted || journal->changed_file) return false;
+    return journal->script.text.length <= SCRIPT_LIMIT;
 }
 
 bool journal_write_script(Journal *journal, const char *path, ExportReport *report, Error *error) {

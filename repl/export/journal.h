@@ -55,6 +55,18 @@ void journal_note_file(Journal *journal, const char *path, const char *const *fl
 
 void journal_note_changed_file(Journal *journal, const char *path); // that had been compiled
 
+// A moment in the session.
+typedef struct JournalMark {
+    uint64_t restarts;
+    size_t offset;
+} JournalMark;
+
+JournalMark journal_mark(const Journal *journal);
+// The statements of the script, with absolute paths.
+void journal_put_all(const Journal *journal, Text *text);
+void journal_put_since(const Journal *journal, JournalMark mark, Text *text);
+bool journal_is_exact(const Journal *journal); // they would give the session as it is
+
 typedef struct ExportReport {
     size_t statements;
     const char *build; // the command that builds a program; it lasts as long as the journal

@@ -94,17 +94,24 @@ static void put_path(Text *text, const char *path, const char *script) {
     text_free(&name);
 }
 
+void script_put_from(Text *text, const Script *script, size_t offset, const char *own) {
+    const char *chars = text_string(&script->text);
+    VEC_EACH (each, &script->paths) {
+        if (each->offset < offset) continue;
+        text_append(text, chars + offset, each->offset - offset);
+        if (own)
+            put_path(text, each->path, own);
+        else
+            script_put_string(text, each->path);
+        offset = each->offset + each->length;
+    }
+    text_puts(text, chars + offset);
+}
+
 bool script_write(const Script *script, const char *path, Error *error) {
     char *own = script_absolute_path(path);
-    const char *chars = text_string(&script->text);
     Text text = {0};
-    size_t done = 0;
-    VEC_EACH (each, &script->paths) {
-        text_append(&text, chars + done, each->offset - done);
-        put_path(&text, each->path, own);
-        done = each->offset + each->length;
-    }
-    text_puts(&text, chars + done);
+    script_put_from(&text, script, 0, own);
     bool ok = generated_write(path, &text, error);
     text_free(&text);
     free(own);

@@ -24,6 +24,8 @@ void script_paths_free(ScriptPaths *paths);
 void script_add(Script *script, const char *prefix, Span text, const ScriptPaths *paths);
 void script_add_word(Script *script, const char *before,
                      const char *path); // script_add ends the line
+// From `offset` on, as a script at the absolute path `own` has it. With NULL, paths stay absolute.
+void script_put_from(Text *text, const Script *script, size_t offset, const char *own);
 bool script_write(const Script *script, const char *path, Error *error);
 void script_free(Script *script);
 

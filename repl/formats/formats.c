@@ -48,7 +48,7 @@ static bool check_type(const Format *format, const Type *type, Error *error) {
 static bool open_file(ArrayReader *reader) {
     const char *path = reader->transfer->path;
     struct stat status;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = open(transfer_source(reader->transfer), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0 || fstat(fd, &status) != 0 || !(reader->file = fdopen(fd, "r"))) {
         error_set(reader->error, "cannot open \"%s\": %s", path, strerror(errno));
         if (fd >= 0) close(fd);

@@ -8,12 +8,17 @@
 // One load or save. The caller ends it with transfer_free.
 typedef struct Transfer {
     const char *path;
+    const char *copy;   // the path that a load reads in its place, or NULL
     const char *name;   // of the buffer, for messages
     const char *member; // the array of an archive that is wanted, or NULL
     Progress progress;
     Text remarks;       // what the user should know of a success, each after "; "
     uint64_t unwritten; // elements that a save found nothing had written
 } Transfer;
+
+static inline const char *transfer_source(const Transfer *transfer) {
+    return transfer->copy ? transfer->copy : transfer->path;
+}
 
 void transfer_free(Transfer *transfer);
 

@@ -123,7 +123,7 @@ static bool take_out(ArrayReader *reader, zip_t *archive, const ArchivedArray *a
 
 bool npz_load(ArrayReader *reader) {
     if (!load_libzip(reader->error)) return false;
-    zip_t *archive = libzip.open(reader->transfer->path, ZIP_RDONLY, &(int){0});
+    zip_t *archive = libzip.open(transfer_source(reader->transfer), ZIP_RDONLY, &(int){0});
     if (!archive) return reader_fail(reader, "is no zip archive, or is cut short");
     ArchivedArrays arrays = list_arrays(archive, &reader->arena);
     const ArchivedArray *array = choose_array(reader, &arrays);

@@ -15,6 +15,12 @@ void undo_start_step(Runtime *runtime, const char *what) {
     undo->steps++;
 }
 
+void undo_forget(Runtime *runtime) {
+    undo_start_step(runtime, "");
+    free(runtime->undo.what);
+    runtime->undo.what = NULL;
+}
+
 static bool can_undo(const UndoState *undo) {
     return undo->what && !undo->lost;
 }

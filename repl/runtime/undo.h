@@ -18,6 +18,7 @@ bool undo_cover(Runtime *runtime, KeepPolicy policy, Buffer *buffer, Error *erro
 
 // Lets the last step stand, and starts one that is still empty.
 void undo_start_step(Runtime *runtime, const char *what);
+void undo_forget(Runtime *runtime); // there is then nothing to undo
 // Frees `buffer` as part of such a step, so that undo brings it back, or says why it cannot.
 void undo_free(Runtime *runtime, KeepPolicy policy, Buffer *buffer);
 // `name` has lost its values, and undo is to say so. `why` is a sentence, and is not copied.

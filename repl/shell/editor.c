@@ -26,6 +26,7 @@
 // Each is plain, and in colour.
 static const char *const usual_prompt[] = PROMPT("1;32", "curepl>");
 static const char *const paused_prompt[] = PROMPT("1;33", "paused>");
+static const char *const answer_prompt[] = PROMPT("1;33", "answer>");
 static const char *const debug_prompt[] = PROMPT("1;35", "debug>");
 static const char *const continuation_prompt[] = PROMPT("2", "   ...>");
 
@@ -48,6 +49,11 @@ static FILE *terminal(void) {
 
 void editor_show(const char *text) {
     fputs(text, terminal());
+    fflush(terminal());
+}
+
+void editor_show_rule(const char *text, bool color) {
+    fprintf(terminal(), color ? "\33[2m-- %s --\33[0m\n" : "-- %s --\n", text);
     fflush(terminal());
 }
 
@@ -212,6 +218,16 @@ static void add_to_history(const char *text, bool save) {
 
 void editor_remember(const char *entry) {
     if (editor.is_open) add_to_history(entry, true);
+}
+
+void editor_recall(const char *entry) {
+    if (strlen(entry) <= HISTORY_ENTRY_LIMIT) add_to_history(entry, false);
+}
+
+char *editor_read_answer(void) {
+    char *line = read_line(answer_prompt[editor.color]);
+    if (!line && !interrupt_pending()) editor_show("\n");
+    return line;
 }
 
 static char *take_entry(bool save) {

@@ -11,12 +11,17 @@ void editor_close(void);
 // line.
 char *editor_read_entry(bool paused);
 
+// One line, which the history does not keep. NULL after Ctrl-C and Ctrl-D.
+char *editor_read_answer(void);
+
 // The next prompt starts out with `entry`, which may be NULL and is not copied. Enter takes it, and
 // typing a word replaces it.
 void editor_offer(const char *entry);
 
 // Keeps `entry` in the history, as if it had been typed.
 void editor_remember(const char *entry);
+void editor_recall(const char *entry); // likewise, but not in the history's file
 
 // This needs no open editor. It uses the terminal even where results go to a file.
 void editor_show(const char *text);
+void editor_show_rule(const char *text, bool color); // likewise, as a line: "-- text --"

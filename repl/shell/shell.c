@@ -140,7 +140,7 @@ static bool converse(Shell *shell, bool paused) {
         bool ends_pause = paused && is_blank(entry);
         run_entry(shell, entry);
         free(entry);
-        if (ends_pause) return true;
+        if (ends_pause || interpreter_has_steered(shell->interpreter)) return true;
         if (!paused) editor_offer(interpreter_offered_entry(shell->interpreter));
     }
 }
@@ -163,10 +163,24 @@ static void run_session(Shell *shell) {
     shell->program_status = EXIT_SUCCESS;
 }
 
-static bool pause_script(void *context) {
+static bool pause_script(void *context, const char *hint) {
     Shell *shell = context;
-    editor_show("-- Enter goes on, and Ctrl-C stops. You can try statements first. --\n");
+    view_close_lines(shell->view);
+    editor_show_rule(hint, view_has_color(shell->view));
     return converse(shell, true) || has_ended(shell);
+}
+
+static char *read_answer(void *context) {
+    Shell *shell = context;
+    editor_open(shell->interpreter, view_has_color(shell->view));
+    view_close_lines(shell->view);
+    return editor_read_answer();
+}
+
+static void recall(void *context, const char *text) {
+    Shell *shell = context;
+    editor_open(shell->interpreter, view_has_color(shell->view));
+    editor_recall(text);
 }
 
 static void note_guess(void *context, const char *name, const char *encoding) {
@@ -188,6 +202,8 @@ int shell_run(const Options *options) {
     settings.context = &shell;
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) {
         settings.pause = pause_script;
+        settings.read_answer = read_answer;
+        settings.recall = recall;
         settings.remember = editor_remember;
     }
     Error error = {0};

@@ -146,8 +146,10 @@ void view_error(View *view, const Error *error) {
     bool is_json = view->format == VIEW_JSON;
     for (; error && error_is_set(error); error = error->next) {
         bool expected = view->expecting_errors && !error_is_interrupt(error);
+        bool was_hidden = view_hide(view, view->is_hidden && expected);
         show(view, error, expected ? "expected error" : "error",
              expected ? STYLE_CARET : STYLE_ERROR);
+        view_hide(view, was_hidden);
         if (is_json)
             put_json(&json_enter(view)->errors, error, FIELDS({"expected", cell_bool(expected)}));
     }

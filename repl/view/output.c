@@ -65,7 +65,7 @@ int view_write_errno(const View *view) {
 
 void output_write(View *view, OutputStream *stream, const char *chars, size_t length) {
     bool is_err = stream == &view->err;
-    if (!length || (!is_err && view->write_errno)) return;
+    if (!length || view->is_hidden || (!is_err && view->write_errno)) return;
     if (!is_err && pager_hold(view, chars, length)) return;
     output_erase_progress(view);
     if (is_err) flush(view, &view->out);
@@ -76,6 +76,19 @@ void output_write(View *view, OutputStream *stream, const char *chars, size_t le
 void output_close_line(View *view, OutputStream *stream) {
     if (stream->mid_line) output_write(view, stream, "\n", 1);
     stream->mid_line = stream->keeps_line = false;
+}
+
+bool view_hide(View *view, bool is_hidden) {
+    bool before = view->is_hidden;
+    if (is_hidden == before) return before;
+    output_close_line(view, &view->out);
+    output_close_line(view, &view->err);
+    view->is_hidden = is_hidden;
+    return before;
+}
+
+bool view_is_hidden(const View *view) {
+    return view->is_hidden;
 }
 
 void output_line(View *view, OutputStream *stream, Line *line) {

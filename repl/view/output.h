@@ -41,7 +41,7 @@ struct View {
     const Glyphs *glyphs;
     unsigned default_width;
     int write_errno;
-    bool quiet, expecting_errors;
+    bool quiet, expecting_errors, is_hidden;
     unsigned depth; // statements begun and not ended
     VEC(JsonRecord) records;
     struct {

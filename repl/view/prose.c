@@ -2,7 +2,7 @@
 
 #include "view/unicode.h"
 
-enum { DEEPEST_HEADING = 6, DEEPEST_LIST = 4, LONGEST_NUMBER = 3 };
+enum { DEEPEST_HEADING = 6, DEEPEST_LIST = 4, LONGEST_NUMBER = 3, CODE_INDENT = 4 };
 
 typedef struct ProseParser {
     Arena *arena;
@@ -64,7 +64,8 @@ static unsigned enter_list(ProseParser *parser, size_t indent) {
 
 static bool take_item(ProseParser *parser, const char *line, size_t offset) {
     const char *words = past_spaces(line);
-    if (words > line && !parser->list_depth) return false;
+    bool may_nest = parser->list_depth && words - line < CODE_INDENT;
+    if (words > line && !may_nest && !is_open(parser, PROSE_ITEM)) return false;
     size_t length = mark_length(parser, words);
     if (!length) return false;
     ProseBlock item = {PROSE_ITEM, enter_list(parser, words - line), .offset = offset};

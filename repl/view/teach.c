@@ -80,6 +80,25 @@ void view_prose(View *view, Span lines, bool leaves_gap) {
     arena_free(&arena);
 }
 
+static void show_paragraph(View *view, const char *kind, Style style, const char *text) {
+    Text printable = {0};
+    unicode_put_printable(&printable, text, strlen(text));
+    if (view->format == VIEW_TEXT)
+        output_paragraph(view, style, 0, text_string(&printable));
+    else
+        view_text(view, kind, text_string(&printable));
+    text_free(&printable);
+}
+
+void view_question(View *view, const char *text) {
+    if (view->format == VIEW_TEXT) show_gap(view);
+    show_paragraph(view, "question", STYLE_WARNING, text);
+}
+
+void view_prose_line(View *view, const char *kind, const char *text) {
+    show_paragraph(view, kind, STYLE_PLAIN, text);
+}
+
 void view_typed(View *view, const char *prompt, Span statement) {
     if (view->format != VIEW_TEXT) return;
     for (size_t at = 0; at < statement.length; prompt = "   ...> ") {

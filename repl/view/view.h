@@ -42,6 +42,11 @@ void view_step_aside(View *view);
 void view_allow_pager(View *view, bool is_allowed);
 void view_clear_screen(View *view); // if `out` is a terminal
 
+// While this is on, nothing is shown but an error that was not expected. Returns the setting that
+// it replaces.
+bool view_hide(View *view, bool is_hidden);
+bool view_is_hidden(const View *view);
+
 // Brackets one statement, which in JSON is one object. `command` is a word such as "print",
 // "launch" or "define". The statements of a `for` or `run` nest, and come out before it. What is
 // shown outside any statement (a syntax error, say) is an object with no command.

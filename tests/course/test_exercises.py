@@ -172,6 +172,15 @@ class Exercises(Case):
         self.write("exercise-my task.cu", self.ask('exercise "my task" solution')[1])
         self.assertEqual(self.ask('exercise "my task" check')[0], 0)
 
+    def test_each_has_hints_that_lead_to_its_solution(self):
+        for number, folder in enumerate(EXERCISES, 1):
+            hints = [" ".join(h.split()) for h in (folder / "hints.txt").read_text().split("\n\n")]
+            asked = "; ".join(f"exercise {number} hint {i + 1}" for i in range(1, len(hints)))
+            output = " ".join(self.ask(f"exercise {number} hint; {asked}")[1].split())
+            self.assertTrue(output.startswith(f"{hints[0]} `exercise {number} hint 2` says more."))
+            self.assertTrue(output.endswith(f"{hints[-1]} `exercise {number} solution` shows an answer."))
+        self.assertEqual(list(self.folder.glob("*.cu")), [])
+
     def test_bad_requests(self):
         self.write("exercise-02-global-index.cu", "__global__ void subtract(int *a) { oops; }\n")
         self.write("exercise-03-guard.cu", "__global__ void other() {}\n")
@@ -179,6 +188,8 @@ class Exercises(Case):
             ("exercise 99", "there is no exercise 99"),
             ("exercise 1 check", "`exercise 1` writes it"),
             ("exercise 1 chek", "`check` or `solution`"),
+            ("exercise 1 hint 9", "this exercise has 2"),
+            ('exercise 1 check "none/*.cu"', 'no file matches "none/*.cu"'),
             ("exercise 2 check", "exercise-02-global-index.cu:1:36: error"),
             ("exercise 3 check", "`triple`"),
             ('exercise "absent"', "absent/starter.cu"),

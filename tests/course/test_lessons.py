@@ -4,14 +4,13 @@ import re
 import unittest
 
 from support.case import COMMAND, ROOT, Case
-from support.terminal import CTRL_C, PAUSED, PROMPT
 
 LESSONS = sorted(ROOT.glob("scripts/lessons/*.curepl"))
 
 # What the prose claims and no `expect` of the lesson's own can test, in the order shown.
 CLAIMS = {
     1: [r"a = \{\?, \?, \?, \?, \?\}", "`c` was freed"],
-    2: ["I am thread 3", "void return type", "is a host function", "is a host variable"],
+    2: ["I am thread 3", r"void\s+return\s+type", "is a host function", "is a host variable"],
     3: [r" 3 +3 +3 +3 +·", r"103, \?, \?"],
     4: [r"16, \?, \?\}", "1 1 0 0", r"read in\[10\]"],
     5: [r"load +A\[1\]\[1\]", r"store +C\[1\]\[2\]", "2048 threads is over the limit"],
@@ -19,7 +18,7 @@ CLAIMS = {
     7: [r"load +in +128 +512 ", r"load +in +128 +4096 "],
     8: ["spill stores +0 B", "registers +64 ", "spill stores +[1-9]"],
     9: ["copies: 503 ", "kernel: 25 "],
-    10: ["over the limit of 1024", "thread 2 runs", "out-of-bounds write", "assertion failed"],
+    10: [r"over\s+the\s+limit\s+of\s+1024", "thread 2 runs", "out-of-bounds write", "assertion failed"],
     11: ["race in shared memory", "divergent __syncthreads", "race in global memory between"],
     12: [
         "race in global memory",
@@ -30,12 +29,23 @@ CLAIMS = {
     14: [r"store +out .* uncoalesced", "32-way conflict", ": 32 wavefronts", ": 1 wavefront"],
     15: [
         r"global +load .* 2048 ",
+        r"(.*load +A\[0\]\[0\].*\n){2}tiled",
         "load +A +64 ",
         "load +B +64 ",
-        r"(.*load +A\[0\]\[0\].*\n){2}tiled",
     ],
     16: ["halve<int>", "halve<double>", "raise<3, double>", "cudaMalloc", "cudaMemcpy", "cudaFree"],
+    17: ["is in device memory", r"h = \{1, 2, 3, 4, 5, 6\}", r"h\[5\] is 12", "cudaFree +1"],
+    18: [r"(.* load +in\[5\].*\n){3}smooth", r"tile\[-1\]", "1 +1 +1 +2 +2 +1 +1 +2 +2 +1 +1 +1"],
+    19: ["race in shared memory"],
 }
+COLUMNS, ROWS = 80, 24
+
+
+def longest_wrong_answers(script):
+    """For each question, the answer that gets the longest explanation."""
+    for question in re.findall(r'(?m)^ask .*\n((?:    .*\n)+)', script):
+        corrections = re.findall(r'(?:(\S+): )?"(.*)"', question)
+        yield max(corrections, key=lambda correction: len(correction[1]))
 
 
 class Lessons(Case):
@@ -44,19 +54,41 @@ class Lessons(Case):
         self.assertEqual(status, 0, output)
         return output
 
-    def test_each_shows_what_it_says(self):
+    def take(self, terminal, number, script):
+        """The lesson's screens, each up to the prompt that it waits at."""
+        answers, screens = longest_wrong_answers(script), []
+        keys, explanation = f"lesson {number}", ""
+        while True:
+            terminal.type(keys + "\r")
+            terminal.expect("\n")
+            screens.append(terminal.expect(r"(?m)^(?:paused> |answer> |Lesson \d+ has )"))
+            self.assertIn(explanation, " ".join(screens[-1].split()))
+            if screens[-1].endswith(" has "):
+                self.assertRegex(terminal.expect(r"\ncurepl> "), r"^ended, .* back\.( Next .*)?\n")
+                return screens
+            keys, explanation = "", ""
+            if screens[-1].endswith("answer> "):
+                keys, explanation = next(answers)
+                keys = keys or "-1"
+
+    def test_each_asks_fits_the_screen_and_shows_what_it_says(self):
+        terminal = self.prompt("--strict")
         self.assertEqual(len(CLAIMS), len(LESSONS))
         listing = self.play("-e lessons")
         for number, path in enumerate(LESSONS, 1):
             with self.subTest(path.name):
-                script, output = path.read_text(), self.play(f"-e 'lesson {number}'")
+                script = path.read_text()
+                screens = self.take(terminal, number, script)
+                output = "\n".join(screens)
+                for screen in screens:
+                    lines = screen.split("\n")
+                    self.assertLessEqual(len(lines), ROWS, screen)
+                    self.assertLessEqual(max(map(len, lines)), COLUMNS, screen)
                 title = re.search("// # (.*)", script)[1]
                 self.assertIn(f"{number}  {title}\n", listing)
                 self.assertTrue(output.startswith(f"\n{title}\n"))
-                self.assertIn("\npause\n", script)
+                self.assertIn("\nNot quite: the answer is ", output)
                 self.assertIn("\ncurepl> expect ", output)
-                typed = re.findall(r"(?m)^(?:curepl|   \.\.\.)> .*", output)
-                self.assertEqual([line for line in typed if len(line) > 80], [])
                 self.assertNotIn("warning:", output)
                 self.assertRegex(output, r"[\s\S]*?".join(CLAIMS[number]))
                 if number == 8 and "gpu" in COMMAND:
@@ -104,27 +136,6 @@ class Lessons(Case):
             status, _, errors = self.sh(f"curepl -e '{statement}'")
             self.assertEqual(status, 1)
             self.assertIn(cause, errors)
-
-    def test_trying_things_at_a_pause(self):
-        terminal = self.prompt()
-        terminal.enter("int a = 5")
-        terminal.type("lesson 1\r")
-        self.assertNotIn("Step 2", terminal.expect(PAUSED))
-        for entry, answer in ("print len(a) + 100", "\n105\n"), ("oops", "error"), ("", "Step 2"):
-            terminal.type(entry + "\r")
-            terminal.expect(answer)
-            terminal.expect(PAUSED)
-        terminal.type(CTRL_C)
-        self.assertIn("`lesson 1` starts it", terminal.expect(PROMPT))
-        self.assertIn("\n6\n", terminal.enter("print a + 1"))
-
-    def test_a_change_that_fails_a_later_step_does_not_end_the_lesson(self):
-        terminal = self.prompt()
-        terminal.type("lesson 1\r")
-        for entry in "", "c[0] = 0", "", "":
-            terminal.expect(PAUSED)
-            terminal.type(entry + "\r")
-        self.assertIn("Step 5", terminal.expect("A step\\sfailed"))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from typing import Mapping, Sequence
 PATIENCE = 30  # seconds, against a hang
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b[=>78]|[\r\a]")
 # Readline turns bracketed paste off while an entry runs.
-ENTRY_OUTPUT = re.compile(r"(?s)\x1b\[\?2004l(.*?)\x1b\[\?2004h.*?(curepl|debug|paused|\.\.\.)>")
+ENTRY_OUTPUT = re.compile(r"(?s)\x1b\[\?2004l(.*?)\x1b\[\?2004h.*?(curepl|debug|paused|answer|\.\.\.)>")
 PROMPT = r"(?m)^curepl> "
 CONTINUATION = r"(?m)^   \.\.\.> "
 PAUSED = r"(?m)^paused> "
@@ -104,7 +104,7 @@ class Terminal:
         return self.expect(r"\ncurepl> ").removesuffix("curepl> ")
 
     def run(self, entry: str) -> str:
-        """Pastes an entry and presses Enter, also at any `pause`. Returns its output alone."""
+        """Pastes an entry and presses Enter, also at `pause` and `ask`. Returns its output."""
         start = len(self.raw)
         self.paste(entry)
         self.type("\r")
@@ -112,9 +112,9 @@ class Terminal:
         while True:
             if match := ENTRY_OUTPUT.search(self.raw, start):
                 output += ESCAPES.sub("", match[1])
-                if match[2] != "paused":
+                if match[2] not in ("paused", "answer"):
                     return output
-                output += "paused>\n"
+                output += f"{match[2]}>\n"
                 start = match.end()
                 self.type("\r")
             elif not (select.select([self.fd], [], [], PATIENCE)[0] and self.read()):

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "commands/buffers/new_buffer.h"
+#include "commands/execute.h"
 #include "eval/scope.h"
 #include "formats/formats.h"
 
@@ -117,11 +118,17 @@ static bool run_load(Invocation *call) {
                  .name = expr_base(stmt->target)->text,
                  .change = {.runtime = call->runtime, .policy = KEEP_ALWAYS}};
     Transfer transfer = make_transfer(call, "loading");
+    Interpreter *interpreter = call->interpreter;
+    LoadedFiles *loaded = &interpreter->loaded_files;
+    if (interpreter->is_repeating)
+        transfer.copy = loaded_files_repeat(loaded, transfer.path, call->arena);
     bool ok;
     if (target.buffer && buffer_is_on_host(target.buffer))
         ok = load_on_host(&load, &target, &transfer);
     else
         ok = load_on_device(&load, &target, &transfer);
+    if (ok && !transfer.copy && interpreter->options.pause)
+        loaded_files_add(loaded, transfer.path, interpreter->playback != NULL);
     if (ok)
         confirm(call, "load", &transfer, &target,
                 arena_printf(call->arena, "loaded %s from", transfer.name));
@@ -142,6 +149,7 @@ const Command command_load = {
     .example = "alloc int M[2][3] = {1, 2, 3, 4, 5, 6}\nsave M \"m.csv\"\nload copy_of_M "
                "\"m.csv\"\nprint copy_of_M",
     .completes = COMPLETE_VALUES,
+    .reads_file = true,
     .kind = STMT_LOAD,
     .parse = parse_transfer,
     .run = run_load,
@@ -151,6 +159,7 @@ static bool run_save(Invocation *call) {
     Region region;
     if (!eval_region(call->evaluator, call->stmt->target, &region)) return false;
     Transfer transfer = make_transfer(call, "saving");
+    if (execute_leaves_undone(call)) return true;
     Array array = region_array(&region);
     bool ok = view_flush(call->view, call->error) && formats_save(&transfer, &array, call->error);
     if (ok)

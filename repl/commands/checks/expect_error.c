@@ -97,11 +97,14 @@ bool expect_error_run(Invocation *call) {
     call->interpreter->last_failure.follows_work = false;
     bool outer = view_expect_errors(call->view, true);
     call->interpreter->expected_failures++;
+    uint64_t left_undone = call->interpreter->left_undone;
     bool succeeded = execute_within(call, body);
     call->interpreter->expected_failures--;
     Span span = body->items.count ? (*body->items.items)->text.span : call->stmt->span;
     bool is_met = false;
-    if (succeeded && is_bare_claim((*body->items.items)->tree))
+    if (succeeded && call->interpreter->left_undone != left_undone)
+        is_met = true;
+    else if (succeeded && is_bare_claim((*body->items.items)->tree))
         refuse_claim(span, call->error);
     else if (succeeded)
         error_at(call->error, span, "expected an error, but the statement succeeded");

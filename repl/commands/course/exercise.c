@@ -1,12 +1,14 @@
-// An exercise is a folder of three files: starter.cu, whose opening comment is the task,
-// check.curepl and solution.cu.
+// An exercise is a folder with starter.cu, whose opening comment is the task, check.curepl,
+// solution.cu and perhaps hints.txt.
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "commands/course/course.h"
+#include "commands/course/submissions.h"
 #include "commands/execute.h"
 #include "compile/embedded.h"
+#include "export/script.h"
 #include "view/chart.h"
 #include "view/teach.h"
 
@@ -181,6 +183,32 @@ static void congratulate(Invocation *call, const Exercise *exercise) {
     view_text(call->view, "solved", text);
 }
 
+// A built-in kernel of that name must not stand in for it.
+static bool define_answer(Invocation *call, const Exercise *exercise) {
+    Compiler *compiler = session_compiler(call->interpreter->session);
+    Definitions defined;
+    if (!compiler_define_file(compiler, exercise->file, NULL, &defined, call->error)) return false;
+    Definitions found = compiler_lookup(compiler, exercise->kernel);
+    if (found.count && found.items->origin != ORIGIN_BUILTIN) return true;
+    if (defined.left_out && strstr(defined.left_out, exercise->kernel)) return true; // it will fail
+    return error_set(call->error, "the file has no kernel named `%s`", exercise->kernel);
+}
+
+// In the session that course_enter has made. `typed` is NULL for the learner's file.
+static RunStatus run_check(Invocation *call, const Exercise *exercise, const Definition *typed,
+                           const Source *script) {
+    Interpreter *interpreter = call->interpreter;
+    session_settings(interpreter->session)->strict = true;
+    session_settings(interpreter->session)->guards_words = true;
+    interpreter->options.is_grading = true;
+    bool is_defined = typed ? carry_over(call, typed) : define_answer(call, exercise);
+    if (!is_defined) return RUN_FAILED;
+    bool was_quiet = view_quiet(call->view, true);
+    RunStatus status = execute_text(interpreter, (Span){script, 0, script->length}, false);
+    view_quiet(call->view, was_quiet);
+    return status;
+}
+
 static bool check(Invocation *call, const Exercise *exercise) {
     const Definition *typed = own_kernel(call, exercise);
     if (typed && typed->origin != ORIGIN_TYPED) typed = NULL;
@@ -194,23 +222,70 @@ static bool check(Invocation *call, const Exercise *exercise) {
     if (!read_part(call, exercise, "check.curepl", &script)) return false;
     Interpreter *aside = course_enter(call);
     if (!aside) return false;
-    Session *session = call->interpreter->session;
-    session_settings(session)->strict = true;
-    call->interpreter->options.is_grading = true;
     announce(call, exercise, typed != NULL, has_file);
-    bool is_defined;
-    if (typed)
-        is_defined = carry_over(call, typed);
-    else
-        is_defined = compiler_define_file(session_compiler(session), exercise->file, NULL,
-                                          &(Definitions){0}, call->error);
-    bool was_quiet = view_quiet(call->view, true);
-    RunStatus status = RUN_FAILED;
-    if (is_defined)
-        status = execute_text(call->interpreter, (Span){&script, 0, script.length}, false);
-    view_quiet(call->view, was_quiet);
-    if (!course_leave(call, aside, status)) return false;
+    if (!course_leave(call, aside, run_check(call, exercise, typed, &script))) return false;
     congratulate(call, exercise);
+    return true;
+}
+
+// This process was started for it, and its session is new.
+static bool check_submission(Invocation *call, Exercise *exercise, const char *file) {
+    exercise->file = file;
+    Source script;
+    bool ok = read_part(call, exercise, "check.curepl", &script);
+    if (ok) ok = run_check(call, exercise, NULL, &script) == RUN_OK;
+    const Error *failure = call->error;
+    if (!error_is_set(failure)) failure = &call->interpreter->last_failure.error;
+    submissions_report(file, ok ? NULL : failure);
+    return ok;
+}
+
+static bool check_class(Invocation *call, const Exercise *exercise, const char *pattern) {
+    Source script;
+    if (!read_part(call, exercise, "check.curepl", &script)) return false;
+    Text statement = {0};
+    if (exercise->number) {
+        text_puts(&statement, exercise->command);
+    } else {
+        text_puts(&statement, "exercise ");
+        script_put_string(&statement, exercise->folder);
+    }
+    text_puts(&statement, " check");
+    return submissions_check(call, arena_take_text(call->arena, &statement), pattern);
+}
+
+// An empty line ends each, and the other line breaks become spaces.
+static size_t find_hint(Invocation *call, const char *hints, int64_t wanted, const char **hint) {
+    size_t count = 0;
+    for (const char *at = hints; *(at += strspn(at, " \n"));) {
+        const char *end = strstr(at, "\n\n");
+        size_t length = end ? (size_t)(end - at) : strlen(at);
+        char *text = arena_strndup(call->arena, at, length);
+        for (char *c = text; (c = strchr(c, '\n'));) *c = c[1] ? ' ' : '\0';
+        if ((int64_t)++count == wanted) *hint = text;
+        at += length;
+    }
+    return count;
+}
+
+static bool show_hint(Invocation *call, const Exercise *exercise, Expr *number) {
+    int64_t wanted = 1;
+    if (number && !eval_integer(call->evaluator, number, "a hint's number", &wanted)) return false;
+    Source hints;
+    if (!read_part(call, exercise, "hints.txt", &hints)) {
+        error_note(call->error, "So this exercise has no hints.");
+        return false;
+    }
+    const char *hint = NULL;
+    size_t count = find_hint(call, hints.text, wanted, &hint);
+    if (!hint)
+        return error_set(call->error, "there is no hint %" PRId64 ": this exercise has %zu", wanted,
+                         count);
+    view_prose_line(call->view, "hint", hint);
+    const char *next = "solution` shows an answer.";
+    if ((size_t)wanted < count)
+        next = arena_printf(call->arena, "hint %" PRId64 "` says more.", wanted + 1);
+    view_remark(call->view, arena_printf(call->arena, "`%s %s", exercise->command, next));
     return true;
 }
 
@@ -227,18 +302,40 @@ static bool run_exercises(Invocation *call) {
     return true;
 }
 
-typedef enum ExerciseAction { EXERCISE_BEGIN, EXERCISE_CHECK, EXERCISE_SOLUTION } ExerciseAction;
+typedef enum ExerciseAction {
+    EXERCISE_BEGIN,
+    EXERCISE_CHECK,
+    EXERCISE_HINT,
+    EXERCISE_SOLUTION
+} ExerciseAction;
 
+typedef struct ExerciseArguments {
+    ExerciseAction action;
+    const char *pattern; // of a class's files, or NULL
+    Expr *hint;          // its number, or NULL
+} ExerciseArguments;
+
+// exercise = choice ("check" file? | "hint" expr? | "solution")?
 static bool parse_exercise(Parser *parser, Stmt *stmt) {
-    ExerciseAction *action = COMMAND_ARGUMENTS(parser, stmt, ExerciseAction);
+    ExerciseArguments *arguments = COMMAND_ARGUMENTS(parser, stmt, ExerciseArguments);
     if (!course_parse_choice(parser, stmt)) return false;
-    if (parser_accept(parser, "check"))
-        *action = EXERCISE_CHECK;
-    else if (parser_accept(parser, "solution"))
-        *action = EXERCISE_SOLUTION;
-    else if (!parser_at_end(parser))
-        return parser_fail(parser, "`check` or `solution`");
-    return true;
+    if (parser_accept(parser, "check")) {
+        arguments->action = EXERCISE_CHECK;
+        if (parser_at_end(parser)) return true;
+        const Token *pattern = parser_take(parser, TOKEN_STRING, "file names in double quotes");
+        if (pattern) arguments->pattern = pattern->text;
+        return pattern != NULL;
+    }
+    if (parser_accept(parser, "hint")) {
+        arguments->action = EXERCISE_HINT;
+        if (parser_at_end(parser)) return true;
+        arguments->hint = expr_parse(parser);
+        return arguments->hint != NULL;
+    }
+    if (parser_at_end(parser)) return true;
+    arguments->action = EXERCISE_SOLUTION;
+    return parser_accept(parser, "solution") ||
+           parser_fail(parser, "`hint`, `check` or `solution`");
 }
 
 static bool run_exercise(Invocation *call) {
@@ -246,15 +343,18 @@ static bool run_exercise(Invocation *call) {
     if (!stmt->file.name && !stmt->source) return run_exercises(call);
     Exercise exercise = {0};
     if (!find_exercise(call, &exercise)) return false;
-    ExerciseAction action = *(const ExerciseAction *)stmt->arguments;
-    if (action == EXERCISE_CHECK) return check(call, &exercise);
-    if (action == EXERCISE_SOLUTION) return show_solution(call, &exercise);
-    return begin(call, &exercise);
+    const ExerciseArguments *arguments = stmt->arguments;
+    if (arguments->action == EXERCISE_BEGIN) return begin(call, &exercise);
+    if (arguments->action == EXERCISE_HINT) return show_hint(call, &exercise, arguments->hint);
+    if (arguments->action == EXERCISE_SOLUTION) return show_solution(call, &exercise);
+    if (arguments->pattern) return check_class(call, &exercise, arguments->pattern);
+    const char *submission = submissions_assigned();
+    return submission ? check_submission(call, &exercise, submission) : check(call, &exercise);
 }
 
 const Command command_exercises = {
     .name = "exercises",
-    .group = GROUP_SESSION,
+    .group = GROUP_CLASS,
     .summary = "list the exercises",
     .usage = "exercises",
     .help = "Each is a kernel to write or to mend, and names the lesson that it follows.",
@@ -265,15 +365,19 @@ const Command command_exercises = {
 const Command command_exercise = {
     .name = "exercise",
     .ignores_files = true,
-    .group = GROUP_SESSION,
+    .group = GROUP_CLASS,
     .summary = "get a task, or check your answer",
-    .usage = "exercise NUMBER [check|solution]\nexercise \"FOLDER\" [check|solution]",
+    .usage = "exercise NUMBER [hint [N]|check|solution]\nexercise NUMBER check "
+             "\"PATTERN\"\nexercise \"FOLDER\" ...",
     .help = "It shows the task and writes a starter into the working directory, but never\n"
             "over your own work. `check` runs that file, or the kernel if you have typed it\n"
-            "at the prompt, on several shapes with every check on, and draws what is wrong.",
-    .example = "exercise 1",
-    .keywords = "check solution",
+            "at the prompt, on several shapes with every check on, and draws what is wrong.\n"
+            "With a pattern such as \"class/*.cu\", it checks each file apart, and gives one\n"
+            "table with the reason for each failure. No file's host code is run.",
+    .example = "exercise 1\nexercise 1 hint",
+    .keywords = "check hint solution",
     .is_unscripted = true,
+    .acts_outside = true,
     .parse = parse_exercise,
     .run = run_exercise,
 };

@@ -1,7 +1,8 @@
 #include <inttypes.h>
 
 #include "commands/course/course.h"
-#include "commands/execute.h"
+#include "commands/course/playback.h"
+#include "commands/course/steer.h"
 #include "view/chart.h"
 
 static bool run_lessons(Invocation *call) {
@@ -24,38 +25,54 @@ static void point_onward(Invocation *call, uint64_t number, RunStatus status) {
     view_remark(call->view, arena_take_text(call->arena, &text));
 }
 
-static RunStatus play(Invocation *call, const Source *file, uint64_t number) {
+// lesson = choice ("from" heading)?
+static bool parse_lesson(Parser *parser, Stmt *stmt) {
+    if (!course_parse_choice(parser, stmt)) return false;
+    if (!parser_accept(parser, "from")) return true;
+    stmt->arguments = (void *)steer_parse_heading(parser);
+    return stmt->arguments != NULL;
+}
+
+// `*number` is left alone for a teacher's own.
+static ScriptText *read_lesson(Invocation *call, const char *path, uint64_t *number) {
+    if (path) return script_text_read(path, call->error);
+    const Source *file = course_find(call, &course_lessons, number);
+    if (!file) return NULL;
     Source lesson = *file;
-    lesson.name = arena_printf(call->arena, "<lesson %" PRIu64 ">", number);
-    return execute_text(call->interpreter, (Span){&lesson, 0, lesson.length},
-                        call->interpreter->options.keep_going);
+    lesson.name = arena_printf(call->arena, "<lesson %" PRIu64 ">", *number);
+    return script_text_copy(&lesson);
+}
+
+static bool find_start(Invocation *call, PlaybackRequest *request) {
+    if (!call->stmt->arguments) return true;
+    const ProseBlock *heading = steer_find_heading(call, request->text, call->stmt->arguments);
+    if (heading) request->from = heading->offset;
+    return heading != NULL;
 }
 
 static bool run_lesson(Invocation *call) {
     const char *path = command_file_path(call);
     if (!path && !call->stmt->source) return run_lessons(call);
-    const Source *file = NULL;
+    if (view_is_hidden(call->view)) return true; // it would leave nothing in this session
     uint64_t number = 0;
-    if (!path) {
-        file = course_find(call, &course_lessons, &number);
-        if (!file) return false;
+    PlaybackRequest request = {read_lesson(call, path, &number), path, .is_lesson = true};
+    if (!request.text) return false;
+    Interpreter *aside = find_start(call, &request) ? course_enter(call) : NULL;
+    if (!aside) {
+        script_text_free(request.text);
+        return false;
     }
-    Interpreter *aside = course_enter(call);
-    if (!aside) return false;
     Interpreter *interpreter = call->interpreter;
-    // What a learner changes at a pause may fail a later step, and should not end the lesson.
-    interpreter->options.keep_going |= interpreter->options.pause != NULL;
     bool was_quiet = view_quiet(call->view, false);
-    RunStatus status =
-        path ? execute_script(interpreter, path, call->error) : play(call, file, number);
+    RunStatus status = playback_run(interpreter, request);
     view_quiet(call->view, was_quiet);
-    if (file) point_onward(call, number, interpreter->has_quit ? RUN_INTERRUPTED : status);
+    if (number) point_onward(call, number, interpreter->has_quit ? RUN_INTERRUPTED : status);
     return course_leave(call, aside, status);
 }
 
 const Command command_lessons = {
     .name = "lessons",
-    .group = GROUP_SESSION,
+    .group = GROUP_CLASS,
     .summary = "list the lessons of the course",
     .usage = "lessons",
     .help = "They go from a first kernel to a tiled matrix product, and need no GPU.",
@@ -65,14 +82,17 @@ const Command command_lessons = {
 
 const Command command_lesson = {
     .name = "lesson",
-    .group = GROUP_SESSION,
+    .group = GROUP_CLASS,
     .summary = "take a lesson",
-    .usage = "lesson NUMBER\nlesson \"FILE\"",
+    .usage = "lesson NUMBER [from \"HEADING\"]\nlesson \"FILE\" [from \"HEADING\"]",
     .help = "It shows each statement as if typed. On a terminal it pauses, and you can try\n"
             "statements of your own before Enter goes on. It has a session to itself, so\n"
-            "your buffers and kernels are as you left them when it ends.",
+            "your buffers and kernels are as you left them when it ends. With `from`, what\n"
+            "comes before that heading is run unseen.",
     .example = "lesson 1",
     .is_unscripted = true,
-    .parse = course_parse_choice,
+    .keywords = "from",
+    .acts_outside = true,
+    .parse = parse_lesson,
     .run = run_lesson,
 };

@@ -6,16 +6,26 @@ static Span between(Span script, size_t from, size_t to) {
     return (Span){script.source, from, to - from};
 }
 
+static void offer_recall(Interpreter *interpreter, Span statement) {
+    const InterpreterOptions *options = &interpreter->options;
+    if (!options->recall || view_is_hidden(interpreter->view)) return;
+    char *text = mem_strndup(span_chars(statement), statement.length);
+    options->recall(options->context, text);
+    free(text);
+}
+
 // Whole lines are shown, so that a comment stays beside its statement, and `a; b` stays together.
 void narrate_statement(Interpreter *interpreter, const Command *command, Span script,
                        Span statement, size_t *shown) {
     size_t start = MAX(statement.offset, *shown), end = statement.offset + statement.length;
+    bool echoes = session_settings(interpreter->session)->echo;
+    bool is_typed = !command || !command->is_stop;
+    if (echoes && is_typed) offer_recall(interpreter, statement);
     if (end <= *shown) return;
-    if (session_settings(interpreter->session)->echo) {
+    if (echoes) {
         const char *text = script.source->text;
         const char *newline = memchr(text + end, '\n', script.offset + script.length - end);
         end = newline ? (size_t)(newline + 1 - text) : script.offset + script.length;
-        bool is_typed = strcmp(command->name, "pause") != 0;
         view_prose(interpreter->view, between(script, *shown, start), is_typed);
         if (is_typed)
             view_typed(interpreter->view, interpreter->debugger ? "debug> " : "curepl> ",

@@ -29,9 +29,11 @@ const Command *debugger_admit(const Interpreter *interpreter, const Command *usu
                               Parser *parser) {
     const Token *word = parser->written;
     if (usual && find_own(interpreter, usual->name) == usual) return usual;
+    if (usual && usual->steers && interpreter->is_stopped_in_debugger) return usual;
     bool is_lone_name = !usual && word[1].kind == TOKEN_END;
     // The kernel may have a variable of such a name.
-    bool is_free_word = token_in(word, "cd reset shell watch") && word[1].kind != TOKEN_STRING;
+    bool is_free_word = token_in(word, "ask back cd outline reset shell skip watch") &&
+                        word[1].kind != TOKEN_STRING;
     if (is_lone_name || is_free_word || (usual && usual->kind == STMT_PRINT)) {
         error_clear(parser->error);
         if (is_free_word) parser->at = word;
@@ -41,7 +43,7 @@ const Command *debugger_admit(const Interpreter *interpreter, const Command *usu
     if (!usual) return NULL;
     if (word_matches(
             usual->name,
-            "buffers clear device echo expect for help kernels pause ptx run shell source"))
+            "ask buffers clear device echo expect for help kernels pause ptx run shell source"))
         return usual;
     error_at(parser->error, word->span, "that cannot be done in the debugger");
     error_note(parser->error, "`quit` leaves it, and `help debug` lists its commands.");

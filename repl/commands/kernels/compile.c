@@ -138,6 +138,7 @@ const Command command_compile = {
     .example = "expect error compile \"missing.cu\" -DTILE=16",
     .keeps_macros = true,
     .ignores_files = true,
+    .reads_file = true,
     .parse = parse,
     .run = run,
 };

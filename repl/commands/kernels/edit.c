@@ -184,6 +184,7 @@ const Command command_edit = {
     .keeps_macros = true,
     .is_unscripted = true,
     .ignores_files = true,
+    .acts_outside = true,
     .parse = parse,
     .run = run,
 };

@@ -72,6 +72,7 @@ static bool run(Invocation *call) {
     Interpreter *interpreter = call->interpreter;
     if (interpreter->loop || interpreter->is_watching || interpreter->options.is_grading)
         return error_set(call->error, "`watch` cannot stand inside a loop, a `watch` or a check");
+    if (view_is_hidden(call->view)) return true;
     if (!execute_enter(call)) return false;
     interpreter->is_watching = true;
     bool ok = run_rounds(call);

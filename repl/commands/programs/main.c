@@ -79,6 +79,8 @@ static const char *read_argument(Invocation *call, Expr *item) {
 }
 
 static bool run_main(Invocation *call) {
+    if (call->interpreter->options.is_grading)
+        return error_set(call->error, "`main` does not run while a solution is checked");
     const Expr *items = call->stmt->items;
     const char **arguments = ARENA_ARRAY(call->arena, const char *, items->count + 1);
     for (size_t i = 0; i < items->count; i++) {

@@ -9,7 +9,6 @@
 #include "base/child.h"
 #include "base/interrupt.h"
 #include "commands/command.h"
-#include "eval/reset.h"
 
 // shell
 
@@ -33,7 +32,8 @@ static int run_command(Invocation *call, const char *text, int *status) {
                             .input =
                                 call->interpreter->options.reads_standard_input ? -1 : STDIN_FILENO,
                             .output = STDOUT_FILENO};
-    if (view_format(call->view) == VIEW_TEXT) return child_run_shell(&command, status);
+    bool is_direct = view_format(call->view) == VIEW_TEXT && !view_is_hidden(call->view);
+    if (is_direct) return child_run_shell(&command, status);
 
     int ends[2];
     if (pipe2(ends, O_CLOEXEC)) return errno;
@@ -53,6 +53,7 @@ static bool run_shell(Invocation *call) {
         return error_set(call->error, "`shell` does not run while a solution is checked");
     if (!text && !interpreter->options.pause)
         return error_set(call->error, "with no terminal, `shell` needs a command in double quotes");
+    if (!text && view_is_hidden(call->view)) return true;
     view_step_aside(call->view);
     interpreter->files_may_have_changed = true;
     int status = 0;
@@ -84,6 +85,7 @@ const Command command_shell = {
     .yields_to_names = true,
     .is_unscripted = true,
     .ignores_files = true,
+    .acts_outside = true,
     .parse = parse_shell,
     .run = run_shell,
 };
@@ -139,6 +141,7 @@ const Command command_cd = {
     .yields_to_names = true,
     .is_unscripted = true,
     .ignores_files = true,
+    .reads_file = true,
     .parse = parse_cd,
     .run = run_cd,
 };
@@ -168,13 +171,8 @@ static bool run_reset(Invocation *call) {
     Interpreter *interpreter = call->interpreter;
     if (interpreter->bodies || interpreter->is_watching)
         return error_set(call->error, "`reset` cannot stand inside a loop, a block or a `watch`");
-    session_reset(call->session);
-    journal_restart(interpreter->journal);
-    trace_free(interpreter->trace);
-    interpreter->trace = NULL;
-    interpreter->program_files = (HostRequest){0};
-    drafts_free(&interpreter->drafts);
-    interpreter->drafts = (Drafts){0};
+    interpreter_forget(interpreter);
+    if (!interpreter->playback) loaded_files_free(&interpreter->loaded_files);
     view_confirm(call->view, "reset", NULL, "forgot every buffer, variable and definition");
     return true;
 }

@@ -1,4 +1,5 @@
 // The commands that scripts are put together with: `run`, `pause` and `quit`.
+#include "commands/course/playback.h"
 #include "commands/execute.h"
 #include "commands/kernels/define.h"
 
@@ -6,7 +7,7 @@ static bool run_run(Invocation *call) {
     const char *path = command_file_path(call);
     if (define_is_source_file(path)) return define_file(call, path, NULL);
     return execute_enter(call) &&
-           execute_leave(call, execute_script(call->interpreter, path, call->error));
+           execute_leave(call, playback_run_file(call->interpreter, path, call->error));
 }
 
 const Command command_run = {
@@ -18,28 +19,32 @@ const Command command_run = {
             "statement. File names in it are relative to its own folder.",
     .example = "run \"/dev/null\"",
     .is_unscripted = true,
+    .reads_file = true,
     .parse = command_parse_file,
     .run = run_run,
 };
 
 static bool run_pause(Invocation *call) {
-    const InterpreterOptions *options = &call->interpreter->options;
+    Interpreter *interpreter = call->interpreter;
     if (!view_flush(call->view, call->error)) return false;
-    call->interpreter->files_may_have_changed = true;
-    if (options->pause && !options->pause(options->context)) return error_interrupted(call->error);
-    call->interpreter->quit_is_nested = true;
-    return true;
+    if (!playback_begin_stop(interpreter)) return true;
+    bool goes_on = playback_prompt(interpreter, NULL);
+    playback_end_stop(interpreter);
+    return goes_on || error_interrupted(call->error);
 }
 
 const Command command_pause = {
     .name = "pause",
-    .group = GROUP_SESSION,
+    .group = GROUP_CLASS,
     .summary = "wait for Enter",
     .usage = "pause",
     .help = "It waits only on a terminal, so the same script also runs unattended.\n"
-            "Meanwhile you can type statements, and Ctrl-C stops the script.",
+            "Meanwhile you can type statements, or steer the script with `back`, `skip` and\n"
+            "`goto`. If its file is edited, it is read again. `quit` stops the script, and\n"
+            "so does Ctrl-C unless it is a lesson.",
     .example = "echo \"Ready?\"\npause",
     .is_unscripted = true,
+    .is_stop = true,
     .run = run_pause,
 };
 
