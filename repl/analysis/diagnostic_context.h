@@ -49,5 +49,7 @@ typedef struct DiagnosticContext {
     // The type of a __shared__ variable (of an element, if it is dynamic), or of the array `name`
     // if that is all of a function's local memory. It may be NULL, or give NULL.
     const Type *(*find_type)(void *context, const PtxVariable *variable, const char *name);
+    // The live object of that handle, even if its memory has been freed; or NULL.
+    const Texture *(*find_texture)(void *context, uint64_t handle);
     void *context;
 } DiagnosticContext;

@@ -4,6 +4,7 @@
 
 #include "analysis/describe.h"
 #include "analysis/explain_access.h"
+#include "analysis/explain_texture.h"
 #include "analysis/sites.h"
 #include "ptx/grid_sync.h"
 
@@ -264,6 +265,8 @@ static void explain_fault(const DiagnosticContext *diagnostics, const LaunchResu
         break;
     case FAULT_ENDLESS_LOOP: explain_endless_loop(diagnostics, fault, error); break;
     case FAULT_DEADLOCK: explain_deadlock(diagnostics, result, error); break;
+    case FAULT_BAD_HANDLE: explain_bad_handle(diagnostics, fault, error); break;
+    case FAULT_SURFACE: explain_surface_fault(diagnostics, fault, error); break;
     case FAULT_OTHER: explain_other(diagnostics, fault, error); break;
     }
 }

@@ -108,6 +108,9 @@ typedef struct DeviceOps {
     bool (*time_copy)(Device *device, CopyKind kind, bool pinned, uint64_t bytes,
                       const Timing *timing, Error *error);
 
+    // Before a texture or surface object is destroyed, or its memory freed.
+    void (*drop_texture)(Device *device, uint64_t handle);
+
     void (*close)(Device *device);
 } DeviceOps;
 

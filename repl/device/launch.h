@@ -12,6 +12,7 @@ typedef struct DeviceModule DeviceModule;
 typedef struct PtxFunction PtxFunction;
 typedef struct PtxInstruction PtxInstruction;
 typedef struct Observer Observer;
+typedef struct Texture Texture;
 
 // A global or constant variable that lies in an allocation, so that its value and its address are
 // the same in every module. The addresses in its initial value have been filled in.
@@ -37,6 +38,8 @@ typedef struct Launch {
     const void *params;    // at the offsets of the kernel's PTX parameters
     const LaunchVariable *variables;
     size_t variable_count;
+    const Texture *textures; // the texture and surface objects that it may use, in order of slot
+    size_t texture_count;
 
     // Checked: every access is tested, written flags are kept, and a store to any allocation that
     // is not in `writable` is a FAULT_NOT_WRITABLE, so the caller knows what to keep for undo.
@@ -104,6 +107,8 @@ typedef enum FaultKind {
     FAULT_STACK_OVERFLOW,
     FAULT_DEADLOCK,
     FAULT_ENDLESS_LOOP, // what the loop's tests depend on repeats
+    FAULT_BAD_HANDLE,   // `address` is no object that the instruction can use
+    FAULT_SURFACE,      // a wrong coordinate: see device/texture.h
     FAULT_OTHER,        // `message` says what: a bad indirect call, or all that the hardware told
 } FaultKind;
 

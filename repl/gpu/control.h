@@ -30,6 +30,13 @@ typedef struct SlotEntry {
     AllocationEntry whole;
 } SlotEntry;
 
+// The texture or surface object in one slot. It is zero if the worker has none there.
+typedef struct TextureEntry {
+    uint64_t handle, card_handle;
+    DeviceAddress address;
+    uint32_t extents[3]; // the first in bytes
+} TextureEntry;
+
 typedef struct PackedHeader {
     uint32_t count;
     uint32_t are_all_writable;
@@ -95,6 +102,7 @@ typedef struct Control {
     // By site, modulo their number: a read of unwritten memory, or where threads were stopped.
     DeviceFinding sites[CONTROL_SITES];
     bool written_parts[CONTROL_TRACKERS * HISTORY_MAX_PARTS];
+    TextureEntry textures[TEXTURE_SLOTS];
     _Alignas(128) AllocationEntry packed[CONTROL_PACKED]; // in order of address
     _Alignas(128) uint8_t marks[CONTROL_MARK_BYTES];      // see marks.h
 } Control;

@@ -123,10 +123,15 @@ static bool time_copy(Device *device, CopyKind kind, bool pinned, uint64_t bytes
     return timing_of_copy(idle_gpu(device), kind, pinned, bytes, timing, error);
 }
 
+static void drop_texture(Device *device, uint64_t handle) {
+    card_textures_drop(&idle_gpu(device)->textures, handle);
+}
+
 static void close_gpu(Device *device) {
     Gpu *gpu = gpu_of(device);
     link_close(&gpu->link);
     for (int tool = 0; tool < TOOL_COUNT; tool++) image_free(&gpu->link, gpu->tools[tool]);
+    card_textures_close(&gpu->textures);
     memory_close(&gpu->memory);
     batch_free(&gpu->queue.batch);
     launch_result_free(&gpu->queue.result);
@@ -151,10 +156,12 @@ Device *gpu_open(int ordinal) {
                                   .finish = finish,
                                   .time_launch = time_launch,
                                   .time_copy = time_copy,
+                                  .drop_texture = drop_texture,
                                   .close = close_gpu};
     Gpu *gpu = mem_alloc(sizeof *gpu);
     gpu->device.ops = &ops;
     memory_open(&gpu->memory, &gpu->link);
+    gpu->textures.memory = &gpu->memory;
     gpu->likely_form = FORM_CHECKED;
     link_open(&gpu->link, ordinal);
     return &gpu->device;

@@ -7,6 +7,7 @@
 
 #include "device/addresses.h"
 #include "device/device.h"
+#include "device/texture.h"
 
 #define WORKER_NAME "curepl-gpu"
 enum { WORKER_SOCKET = 3, WORKER_MAILBOX = 4 }; // the descriptors that a worker starts with
@@ -41,6 +42,13 @@ typedef enum WorkerCommandKind {
     COMMAND_STACK,      // gives each thread `bytes` of stack
     COMMAND_PRINTF,     // gives printf a buffer of `bytes`, if it is not too late
     COMMAND_MEMORY,     // `bytes` is set to the free memory
+    // These take a TexelLayout in, and the driver's handle of the array as `value`.
+    COMMAND_ARRAY, // makes one. `to` is set to its handle
+    COMMAND_TO_ARRAY,
+    COMMAND_FROM_ARRAY,
+    COMMAND_DROP_ARRAY,
+    COMMAND_TEXTURE,      // In: a Texture, over the array `value` if it has one. `to` is set
+    COMMAND_DROP_TEXTURE, // `value`, which is a surface if `id`
 } WorkerCommandKind;
 
 typedef struct WorkerCommand {

@@ -23,6 +23,7 @@ void queue_drain(Gpu *gpu) {
     if (!queue->image) return;
     double seconds = 0;
     batch_add(&queue->batch, (WorkerCommand){COMMAND_RECORD, .id = 1});
+    card_textures_add_write_backs(&gpu->textures, &queue->batch);
     batch_wait(&queue->batch);
     batch_ask(&queue->batch, (WorkerCommand){COMMAND_ELAPSED, .id = 0}, &seconds, sizeof seconds);
     send_batch(gpu);
@@ -35,7 +36,7 @@ static Outcome add_to_batch(Run *run, void *unused, Error *error) {
     (void)error;
     LaunchQueue *queue = &run->gpu->queue;
     if (queue->image && !queue->unsent) batch_wait(&queue->batch);
-    run_add_constants(run, &queue->batch);
+    run_add_updates(run, &queue->batch);
     if (!queue->image) batch_add(&queue->batch, (WorkerCommand){COMMAND_RECORD, .id = 0});
     run_add_launch(run, &queue->batch);
     if (!queue->image || run->image->prints) queue->image = run->image;

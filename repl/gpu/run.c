@@ -113,6 +113,7 @@ static Outcome set_stack(Gpu *gpu, const Image *image, Error *error) {
 bool run_is_prepared(const Gpu *gpu, const Launch *launch) {
     const Image *image = image_find(launch, (ImageForm){.kind = FORM_PLAIN});
     if (!image || image->loaded != gpu->link.generation) return false;
+    if (!card_textures_are_ready(&gpu->textures, launch)) return false;
     return !image->rewritten.may_recurse || gpu->context.stack_image == image->id;
 }
 
@@ -124,6 +125,7 @@ static Outcome prepare(Run *run, Error *error) {
     Outcome outcome = set_print_buffer(gpu, gpu_module_of(run->launch)->ptx, error);
     if (!outcome) outcome = choose_image(run, error);
     if (!outcome) outcome = set_stack(gpu, run->image, error);
+    if (!outcome) outcome = card_textures_make(&gpu->textures, run->launch, error);
     if (!outcome && run->launch->checked)
         outcome = tools_scan_flags(gpu, !writes_are_few(run->launch), error);
     return outcome;
@@ -134,6 +136,8 @@ void run_add_launch(const Run *run, CommandBatch *batch) {
     const PtxFunction *kernel = launch->kernel;
     uint32_t *offsets = ARENA_ARRAY(&batch->arena, uint32_t, kernel->param_count + 1);
     for (size_t i = 0; i < kernel->param_count; i++) offsets[i] = kernel->params[i]->offset;
+    if (!launch->checked || run->image->rewritten.writes_unseen)
+        card_textures_expect_writes(&run->gpu->textures, launch);
     LaunchHeader header = {launch->grid, launch->block, launch->shared_bytes, kernel->param_count,
                            launch->is_cooperative};
     uint8_t *params = image_add_launch(run->image, batch, header, offsets, kernel->param_bytes);
@@ -205,6 +209,7 @@ Outcome run_batch(Run *run, CommandBatch *batch, Error *error) {
     Link *link = &run->gpu->link;
     Outcome outcome = watch(run, batch);
     if (outcome) run->gpu->dropped_batches++;
+    if (outcome) card_textures_doubt(&run->gpu->textures);
     batch_free(batch);
     if (outcome == OUTCOME_BUSY) return OUTCOME_DONE;
     take_output(run);
@@ -221,8 +226,9 @@ Outcome run_batch(Run *run, CommandBatch *batch, Error *error) {
     return OUTCOME_DONE;
 }
 
-void run_add_constants(const Run *run, CommandBatch *batch) {
-    const Gpu *gpu = run->gpu;
+void run_add_updates(const Run *run, CommandBatch *batch) {
+    Gpu *gpu = run->gpu;
+    card_textures_add_updates(&gpu->textures, run->launch, batch);
     VEC_EACH (variable, &run->image->variables) {
         const Allocation *storage =
             variable->constant ? memory_find(&gpu->memory, variable->storage) : NULL;
@@ -292,10 +298,11 @@ static Outcome launch_once(Run *run, void *unused, Error *error) {
     }
     if (run->log)
         batch_upload(&batch, CONTROL_AT(gpu->link.hello.range, log), &run->log, sizeof run->log);
-    run_add_constants(run, &batch);
+    run_add_updates(run, &batch);
     batch_add(&batch, (WorkerCommand){COMMAND_RECORD, .id = 0});
     run_add_launch(run, &batch);
     batch_add(&batch, (WorkerCommand){COMMAND_RECORD, .id = 1});
+    card_textures_add_write_backs(&gpu->textures, &batch);
     batch_ask(&batch,
               (WorkerCommand){COMMAND_WAIT, .from = CONTROL_AT(gpu->link.hello.range, status)},
               &run->status, checked ? sizeof run->status : 0);

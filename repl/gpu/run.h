@@ -41,8 +41,8 @@ bool run_is_prepared(const Gpu *gpu, const Launch *launch);
 // and has run_batch send them. It is called again if the worker turns out to have died before.
 typedef Outcome RunBody(Run *run, void *context, Error *error);
 bool run_with(Run *run, RunBody *body, void *context, Error *error);
-void run_add_constants(const Run *run,
-                       CommandBatch *batch); // gives the image those that have changed
+// Gives the kernel the constants and the arrays that have changed.
+void run_add_updates(const Run *run, CommandBatch *batch);
 void run_add_launch(const Run *run, CommandBatch *batch);
 // Empties the batch. A fault or a stop is OUTCOME_DONE, and is told by the result's status.
 Outcome run_batch(Run *run, CommandBatch *batch, Error *error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/image.h"
-#include "gpu/memory.h"
+#include "gpu/textures.h"
 
 typedef enum Tool { TOOL_SCAN, TOOL_PAUSE, TOOL_SWEEP, TOOL_MOVE, TOOL_COUNT } Tool;
 
@@ -26,6 +26,7 @@ typedef struct Gpu {
     Device device;
     Link link;
     GpuMemory memory;
+    CardTextures textures;
     ContextState context;
     Image *tools[TOOL_COUNT];
     FormKind likely_form; // the last launch's

@@ -27,12 +27,17 @@ static void add_round(const Stopwatch *watch, CommandBatch *batch, double *secon
                       uint32_t count) {
     const Timing *timing = watch->timing;
     double queueing_seconds = 30e-6 + 10e-6 * timing->restore_count;
-    if (watch->run) run_add_constants(watch->run, batch);
+    CardTextures *textures = &watch->gpu->textures;
+    if (watch->run) run_add_updates(watch->run, batch);
     tools_add_pause(watch->gpu, batch, queueing_seconds * (count + 1));
     for (uint32_t i = 0; i < count; i++) {
         for (size_t j = 0; j < timing->restore_count; j++)
             batch_copy(batch, timing->restores[j].to, timing->restores[j].from,
                        timing->restores[j].bytes);
+        if (watch->run && timing->restore_count) {
+            card_textures_doubt(textures);
+            card_textures_add_updates(textures, watch->run->launch, batch);
+        }
         if (watch->ballast)
             tools_add_sweep(watch->gpu, batch, watch->ballast, watch->ballast_bytes);
         batch_add(batch, (WorkerCommand){COMMAND_RECORD, .id = 2 * i});
@@ -42,6 +47,7 @@ static void add_round(const Stopwatch *watch, CommandBatch *batch, double *secon
             batch_add(batch, watch->copy);
         batch_add(batch, (WorkerCommand){COMMAND_RECORD, .id = 2 * i + 1});
     }
+    card_textures_add_write_backs(textures, batch);
     batch_wait(batch);
     for (uint32_t i = 0; i < count; i++)
         batch_ask(batch, (WorkerCommand){COMMAND_ELAPSED, .id = 2 * i}, &seconds[i],

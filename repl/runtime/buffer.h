@@ -19,10 +19,11 @@ typedef struct Buffer {
     Device *device;
     DeviceAddress address;
     uint64_t bytes;
-    uint64_t serial;     // which no other buffer has had
-    bool is_fresh;       // nothing has been able to write it yet, so undo needs no copy
-    bool is_of_program;  // a program has made it, and only that may free it
-    BufferOrigin origin; // for its maker to set
+    uint64_t serial;      // which no other buffer has had
+    bool is_fresh;        // nothing has been able to write it yet, so undo needs no copy
+    bool is_of_program;   // a program has made it, and only that may free it
+    BufferOrigin origin;  // for its maker to set
+    size_t texture_count; // of the texture and surface objects over it
 
     // A __device__ or __constant__ variable lies here, for every kernel.
     char *symbol;               // NULL for any other buffer

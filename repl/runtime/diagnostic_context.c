@@ -26,6 +26,11 @@ static const Type *find_type(void *context, const PtxVariable *variable, const c
     return compiler_local_type(source->runtime->compiler, source->request->kernel, variable, name);
 }
 
+static const Texture *find_texture(void *context, uint64_t handle) {
+    const TextureObject *object = textures_find(((const ContextSource *)context)->runtime, handle);
+    return object ? &object->texture : NULL;
+}
+
 static void add_buffer(ContextSource *source, const Buffer *buffer, DeviceAddress address,
                        bool is_freed) {
     source->buffers[source->buffer_count++] = (ContextBuffer){.name = buffer->name,
@@ -111,6 +116,7 @@ const DiagnosticContext *diagnostic_context_make(Runtime *runtime, const LaunchR
                                      .list_arguments = list_arguments,
                                      .find_line = find_line,
                                      .find_type = find_type,
+                                     .find_texture = find_texture,
                                      .context = arena_copy(arena, &source, sizeof source)};
     return arena_copy(arena, &diagnostics, sizeof diagnostics);
 }

@@ -52,6 +52,52 @@ static bool add_variables(Footprint *footprint, Runtime *runtime, Arena *arena, 
     return true;
 }
 
+// Whether an argument is that handle, other than in the words of `ignored`.
+static bool has_handle(const LaunchRequest *request, uint64_t handle, uint64_t ignored) {
+    for (size_t word = 0; word < request->kernel->function->param_bytes / 8; word++) {
+        if (word < STORES_WORDS && ignored >> word & 1) continue;
+        if (!memcmp((const char *)request->params + word * 8, &handle, sizeof handle)) return true;
+    }
+    return false;
+}
+
+static bool has_pointer(Runtime *runtime, const LaunchRequest *request, const Buffer *buffer) {
+    for (size_t word = 0; word < request->kernel->function->param_bytes / 8; word++)
+        if (buffer_in_word(runtime, request, word) == buffer) return true;
+    return false;
+}
+
+static bool refuse_both(const LaunchRequest *request, const Buffer *buffer, Error *error) {
+    error_set(error, "%s is given `%s` both as a surface and by a pointer", request->title,
+              buffer->name);
+    error_note(error, "A surface lies in a CUDA array, which no pointer reaches. Read it through "
+                      "the surface too, or `copy` it to another buffer.");
+    return false;
+}
+
+// A kernel that finds handles in memory may use any object.
+static bool add_textures(Footprint *footprint, Runtime *runtime, const LaunchRequest *request,
+                         Arena *arena, Error *error) {
+    const KernelSurvey *survey = footprint->survey;
+    bool takes_any = !survey->textures.takes_only_arguments;
+    footprint->textures = ARENA_ARRAY(arena, Texture, runtime->textures.count);
+    VEC_EACH (object, &runtime->textures) {
+        uint64_t handle = object->texture.handle;
+        bool is_argument = has_handle(request, handle, 0);
+        if (!object->buffer || !(is_argument || takes_any)) continue;
+        if (texture_is_surface(handle) && has_pointer(runtime, request, object->buffer)) {
+            if (is_argument) return refuse_both(request, object->buffer, error);
+            continue;
+        }
+        footprint->textures[footprint->texture_count++] = object->texture;
+        buffer_set_add(&footprint->used, object->buffer);
+        if (!texture_is_surface(handle) || !survey->textures.writes_surfaces) continue;
+        if (takes_any || has_handle(request, handle, ~survey->stored_words))
+            footprint_add_target(footprint, object->buffer);
+    }
+    return true;
+}
+
 bool footprint_find(Footprint *footprint, Runtime *runtime, const LaunchRequest *request,
                     const PtxModule *ptx, bool is_checked, Arena *arena, Error *error) {
     const Kernel *kernel = request->kernel;
@@ -66,6 +112,9 @@ bool footprint_find(Footprint *footprint, Runtime *runtime, const LaunchRequest 
     for (size_t i = 0; i < request->target_count; i++)
         if (!is_only_read(runtime, request, stored, request->targets[i]))
             footprint_add_target(footprint, request->targets[i]);
+    if (footprint->survey->textures.has_any &&
+        !add_textures(footprint, runtime, request, arena, error))
+        return false;
     return add_variables(footprint, runtime, arena, error);
 }
 

@@ -1,6 +1,7 @@
 // The buffers that a launch is expected to use and to write, before it has run.
 #pragma once
 
+#include "device/texture.h"
 #include "runtime/launch.h"
 #include "runtime/survey.h"
 
@@ -9,10 +10,12 @@ typedef struct Footprint {
     BufferSet used;            // that its arguments point to, and the variables that it reaches
     BufferSet targets;         // those of them that it may write
     LaunchVariable *variables; // one for each of the survey's
+    Texture *textures;         // as a Launch has them
+    size_t texture_count;
 } Footprint;
 
-// Start from zero. `ptx` is the kernel's module's, or its unoptimised twin. `variables` lives in
-// `arena`.
+// Start from zero. `ptx` is the kernel's module's, or its unoptimised twin. `variables` and
+// `textures` live in `arena`.
 bool footprint_find(Footprint *footprint, Runtime *runtime, const LaunchRequest *request,
                     const PtxModule *ptx, bool is_checked, Arena *arena, Error *error);
 void footprint_add_target(Footprint *footprint, Buffer *buffer);

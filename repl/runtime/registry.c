@@ -40,6 +40,7 @@ void registry_add(Runtime *runtime, Buffer *buffer) {
 }
 
 void registry_remove(Runtime *runtime, Buffer *buffer) {
+    textures_forget_buffer(runtime, buffer);
     if (!buffer->is_hidden) unlink_buffer(runtime, buffer);
     tdelete(buffer, &runtime->by_address, buffer_compare_addresses);
     if (buffer->symbol) table_remove(&runtime->variables, variable_key(buffer), sizeof buffer->key);
@@ -94,5 +95,7 @@ void registry_close(Runtime *runtime) {
     table_free(&runtime->variables);
     VEC_EACH (buffer, &runtime->freed) registry_free_record(*buffer);
     VEC_FREE(&runtime->freed);
+    VEC_FREE(&runtime->textures);
+    VEC_FREE(&runtime->free_textures);
     registry_free_record(runtime->scratch);
 }

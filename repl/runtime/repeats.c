@@ -61,6 +61,8 @@ static uint64_t key_of(const KernelRun *run, const uint64_t *hashes) {
     text_append(&key, (const char *)&request->grid, sizeof request->grid);
     text_append(&key, (const char *)&request->block, sizeof request->block);
     text_append(&key, (const char *)hashes, used->count * sizeof *hashes);
+    for (size_t i = 0; i < run->footprint->texture_count; i++)
+        text_append(&key, (const char *)&run->footprint->textures[i], sizeof(Texture));
     for (size_t i = 0; i < word_count(run); i++) {
         uint64_t word = word_at(request->params, i);
         const Buffer *buffer = is_inspected(run, i) ? NULL : buffer_at(run->runtime, word);

@@ -89,6 +89,8 @@ static Launch *make_launch(const KernelRun *run) {
                      .params = request->params,
                      .variables = footprint->variables,
                      .variable_count = footprint->survey->variables.count,
+                     .textures = footprint->textures,
+                     .texture_count = footprint->texture_count,
                      .checked = run->is_checked,
                      .writable = writable,
                      .writable_count = count,

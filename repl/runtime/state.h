@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "runtime/change.h"
 #include "runtime/outcomes.h"
+#include "runtime/textures.h"
 
 typedef struct UndoState {
     char *what;              // "the fill of a"; NULL if there is nothing to undo
@@ -61,6 +62,8 @@ struct Runtime {
     uint64_t frees;
     Buffer *scratch;
     Arena types;
+    VEC(TextureObject) textures; // by slot
+    VEC(uint32_t) free_textures;
 
     Table surveys;         // by the addresses of their functions
     uint64_t queued_count; // launches since the last wait

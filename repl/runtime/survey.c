@@ -75,6 +75,11 @@ static KernelSurvey *make_survey(const Kernel *kernel, const PtxModule *ptx,
     survey->inspected_words = stores_inspected_params(kernel->function);
     survey->follows_pointers = follows_pointers(kernel, survey);
     survey->syncs_grid = ptx_syncs_grid(ptx, function);
+    survey->textures = ptx_texture_use(ptx, function);
+    // Unoptimised code gets the same handles by longer ways.
+    if (survey->textures.has_any && function != kernel->function)
+        survey->textures.takes_only_arguments =
+            ptx_texture_use(kernel->module->ptx, kernel->function).takes_only_arguments;
     ptx_reach_free(&reach);
     return survey;
 }

@@ -1,6 +1,7 @@
 // What a kernel's code tells of the memory that it uses. It is worked out at the first launch.
 #pragma once
 
+#include "ptx/texture.h"
 #include "runtime/variables.h"
 
 typedef struct KernelSurvey {
@@ -14,6 +15,7 @@ typedef struct KernelSurvey {
     bool follows_pointers;         // that it finds in memory
     bool calls_allocator;          // malloc or free
     bool syncs_grid;
+    PtxTextureUse textures;
 } KernelSurvey;
 
 NEVER_NULL const KernelSurvey *survey_of(Runtime *runtime, const Kernel *kernel,

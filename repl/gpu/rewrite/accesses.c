@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "ptx/texture.h"
+
 // cp.async [shared], [global], size, and perhaps a smaller size to read or a reason to read
 // nothing.
 static size_t of_async_copy(Writer *writer, AccessInstruction base,
@@ -79,12 +81,28 @@ static size_t of_tile(Writer *writer, AccessInstruction base,
     return k ? 2 : 0;
 }
 
+// The card writes its own array, and the checks follow that in the allocation which it stands for.
+static size_t of_surface(AccessInstruction base, AccessInstruction found[MAX_ACCESSES]) {
+    static const PtxOperand zero = {.kind = PTX_OPERAND_INTEGER};
+    static const PtxOperand origin = {.kind = PTX_OPERAND_ADDRESS, .count = 1, .items = &zero};
+    PtxTexelAddress unused;
+    if (!ptx_surface_address(base.instruction, &unused)) return 0;
+    base.address = &origin;
+    base.space = PTX_GLOBAL;
+    base.op = base.instruction->opcode == PTX_OP_SULD ? MEMORY_LOAD : MEMORY_STORE;
+    base.setup = "mov.u64 %curepl_shift, %curepl_texel; mov.pred %curepl_when, %curepl_inside;";
+    found[0] = base;
+    return 1;
+}
+
 static size_t of_special(Writer *writer, AccessInstruction base,
                          AccessInstruction found[MAX_ACCESSES]) {
     switch (base.instruction->opcode) {
     case PTX_OP_CP: return of_async_copy(writer, base, found);
     case PTX_OP_LDMATRIX:
     case PTX_OP_STMATRIX: return of_matrix_rows(writer, base, found);
+    case PTX_OP_SULD:
+    case PTX_OP_SUST: return of_surface(base, found);
     case PTX_OP_WMMA: return of_tile(writer, base, found);
     default: return 0;
     }

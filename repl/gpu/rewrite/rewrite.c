@@ -10,6 +10,7 @@
 #include "gpu/rewrite/pointers.h"
 #include "gpu/rewrite/rounding.h"
 #include "gpu/rewrite/support.h"
+#include "gpu/rewrite/textures.h"
 #include "gpu/rewrite/variables.h"
 
 static void rewrite_function(Writer *writer, const PtxFunction *function) {
@@ -95,6 +96,7 @@ void rewrite_kernel(const PtxModule *module, const PtxFunction *kernel, ImageFor
     flow_survey(&writer);
     drop_other_kernels(&writer);
     pointers_rewrite(&writer);
+    textures_rewrite(&writer);
     if (writer.is_checked) add_checks(&writer, form);
     if (writer.is_checked || form.resident_threads) limit_registers(&writer, form);
     allocator_add_wrappers(&writer);

@@ -141,6 +141,12 @@ CUresult request_run(Request *request) {
     case COMMAND_STACK: return driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, command->bytes);
     case COMMAND_PRINTF: return driver.cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, command->bytes);
     case COMMAND_MEMORY: return free_memory(command);
+    case COMMAND_ARRAY:
+    case COMMAND_TO_ARRAY:
+    case COMMAND_FROM_ARRAY:
+    case COMMAND_DROP_ARRAY:
+    case COMMAND_TEXTURE:
+    case COMMAND_DROP_TEXTURE: return request_run_for_texture(request);
     default: return request_run_for_image(request);
     }
 }

@@ -17,3 +17,4 @@ typedef struct Request {
 // Each gives CUDA_ERROR_NOT_READY for OUTCOME_BUSY.
 CUresult request_run(Request *request);
 CUresult request_run_for_image(Request *request);
+CUresult request_run_for_texture(Request *request);
