@@ -18,7 +18,8 @@ typedef struct InterpreterOptions {
     // functions are NULL where there is no terminal.
     bool (*pause)(void *context, const char *hint);
     char *(*read_answer)(void *context); // a line, which the caller frees; NULL after those keys
-    void (*recall)(void *context, const char *text); // lets Up bring it back, in this run alone
+    void (*run_entry)(void *context, const char *entry); // that was typed in place of an answer
+    void (*recall)(void *context, const char *text);     // lets Up bring it back, in this run alone
     void *context;
     // Puts text from `edit` in the history, as if it had been typed.
     void (*remember)(const char *text);

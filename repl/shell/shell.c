@@ -177,6 +177,14 @@ static char *read_answer(void *context) {
     return editor_read_answer();
 }
 
+static void run_at_question(void *context, const char *entry) {
+    Shell *shell = context;
+    bool was_debugging = interpreter_is_debugging(shell->interpreter);
+    editor_remember(entry);
+    run_entry(shell, entry);
+    if (!was_debugging) converse_debugging(shell);
+}
+
 static void recall(void *context, const char *text) {
     Shell *shell = context;
     editor_open(shell->interpreter, view_has_color(shell->view));
@@ -203,6 +211,7 @@ int shell_run(const Options *options) {
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) {
         settings.pause = pause_script;
         settings.read_answer = read_answer;
+        settings.run_entry = run_at_question;
         settings.recall = recall;
         settings.remember = editor_remember;
     }

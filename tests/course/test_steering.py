@@ -146,10 +146,11 @@ class Steering(Case):
         self.assertEqual(self.log(), ["one", "two"])
 
     def test_a_typo_is_mended_in_the_file_or_at_the_prompt(self):
+        self.environment["EDITOR"] = "sed -i 's/n = 20;/& int m = 6;/'"
         self.begin(WEEK.replace("a[1] = 6", "a[1] = m").replace('echo "fourth"', 'ehco "fourth"'))
         self.say()
         self.assertRegex(self.say(), r"(?s)a\[1\] = m.*error.*Mend it")
-        self.edit("n = 20;", "n = 20; int m = 6;")
+        self.say("edit")
         self.assertIn("third step", self.say())
         self.assertIn("state 5 6 20 3", self.say(STATE))
         self.assertIn("Did you mean `echo`?", self.say())
@@ -179,11 +180,13 @@ class Steering(Case):
             pause"""
         self.begin(script)
         self.assertIn("is a number", self.say("six"))
+        self.assertRegex(self.say("print 70 + 7"), r"^77\nanswer> ")
         self.assertIn("Not quite: the answer is 6. You added.\n", self.say("5"))
         self.assertIn("How many?", self.say("back"))
         self.assertIn("The answer is 6. Multiply.\n", self.say())
         self.assertIn("Right.", self.say(" Row. "))
         self.assertIn("Right.", self.say("y"))
+        self.assertIn("Which?\nThe answer is row.\n\nIs it?\nanswer> ", self.say("back"))
         self.assertIn("How many?\nThe answer is 6. Multiply.\n", self.sh("curepl week.curepl")[1])
         self.assertEqual(self.sh("curepl", 'ask "How many?" 6\nprint 7\n'), (0, "7\n", ""))
 

@@ -2,8 +2,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "commands/course/playback.h"
-#include "commands/execute.h"
+#include "commands/course/stop.h"
 #include "view/teach.h"
 
 // What is said to one wrong answer.
@@ -128,17 +127,14 @@ static bool respond(Invocation *call, const Answer *typed, Answer right) {
     return true;
 }
 
-// The lesson can be steered or left at a question, as at a pause.
-static bool is_for_lesson(Invocation *call, const char *text, Answer right) {
-    if (!right.is_number && !strcasecmp(text, right.text)) return false;
-    const char *word = arena_strndup(call->arena, text, strcspn(text, " \""));
+// Statements can be tried at a question, as at a pause.
+static bool is_statement(Invocation *call, Answer typed, Answer right) {
+    if (typed.is_number || agrees(typed, right)) return false;
+    const char *word = arena_strndup(call->arena, typed.text, strcspn(typed.text, " \"(<"));
     const Command *command = command_find(call->interpreter, word);
-    return command && (command->steers || word_matches(command->name, "quit help"));
-}
-
-static void run_typed(Interpreter *interpreter, const char *text) {
-    Source source = {"<prompt>", text, strlen(text), 0};
-    execute_text(interpreter, (Span){&source, 0, source.length}, false);
+    if (command && !command->has_no_word) return true;
+    if (strstr(typed.text, "<<<")) return true;
+    return right.is_number && strpbrk(typed.text, "=([{+*/") != NULL;
 }
 
 static bool converse(Invocation *call, Answer right) {
@@ -147,23 +143,35 @@ static bool converse(Invocation *call, Answer right) {
     while (!interpreter->has_steered && !interpreter->has_quit) {
         if (!view_flush(call->view, call->error)) return false;
         char *line = options->read_answer(options->context);
-        if (!line && !playback_survives_key(interpreter))
+        if (!line && !stop_survives_key(interpreter))
             return interpreter->has_quit || error_interrupted(call->error);
         if (!line) {
             view_note(call->view, "nothing is lost: Enter shows the answer, and `quit` leaves");
             continue;
         }
-        Answer typed = read_typed(call, line);
+        const char *entry = arena_strdup(call->arena, line);
         free(line);
+        Answer typed = read_typed(call, entry);
         if (!*typed.text) return respond(call, NULL, right);
-        if (is_for_lesson(call, typed.text, right))
-            run_typed(interpreter, typed.text);
+        if (is_statement(call, typed, right))
+            options->run_entry(options->context, entry);
         else if (right.is_number && !typed.is_number)
             view_note(call->view, "the answer is a number, and Enter alone shows it");
         else
             return respond(call, &typed, right);
     }
     return true;
+}
+
+// With no one to wait for. What is about to be shown would make no sense without its question.
+static bool tell(Invocation *call, Answer right) {
+    const Quiz *question = call->stmt->arguments;
+    bool was_hidden = view_is_hidden(call->view);
+    if (stop_ends_unseen_run(call->interpreter)) view_hide(call->view, false);
+    view_question(call->view, question->text);
+    bool ok = respond(call, NULL, right);
+    view_hide(call->view, was_hidden);
+    return ok;
 }
 
 static bool run(Invocation *call) {
@@ -174,12 +182,11 @@ static bool run(Invocation *call) {
     if (!evaluate(call, question->answer, &right) || !explain(call, NULL, &unused)) return false;
     Interpreter *interpreter = call->interpreter;
     if (!interpreter->options.pause && !session_settings(call->session)->echo) return true;
+    if (!stop_can_wait(interpreter) && !tell(call, right)) return false;
+    if (!stop_begin(interpreter)) return true;
     view_question(call->view, question->text);
-    bool can_wait = playback_can_stop(interpreter);
-    if (!can_wait && !respond(call, NULL, right)) return false;
-    if (!playback_begin_stop(interpreter)) return true;
     bool ok = converse(call, right);
-    playback_end_stop(call->interpreter);
+    stop_end(call->interpreter);
     return ok;
 }
 

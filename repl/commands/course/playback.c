@@ -3,157 +3,7 @@
 #include "base/interrupt.h"
 #include "commands/course/narrate.h"
 #include "commands/course/playback_edit.h"
-
-static ScriptText *newest_text(const Playback *playback) {
-    return playback->edited ? playback->edited : playback->text;
-}
-
-// A class waits for its teacher after a failure, where another script would end.
-static bool is_class(Playback *playback) {
-    Interpreter *interpreter = playback->interpreter;
-    if (!interpreter->options.pause || interpreter->expected_failures) return false;
-    if (playback->is_lesson) return true;
-    if (!session_settings(interpreter->session)->echo) return false;
-    return script_text_survey(playback->text)->stop_ends.count > 0;
-}
-
-// Stops
-
-static void open_stop(Playback *playback) {
-    Interpreter *interpreter = playback->interpreter;
-    for (Playback *each = playback; each; each = each->outer) {
-        each->steering = STEER_NONE;
-        each->is_steered = false;
-    }
-    view_hide(interpreter->view, false);
-    interpreter->is_repeating = false;
-    interpreter->is_stopped_in_debugger = interpreter->debugger != NULL;
-    playback->stops_as_class = is_class(playback);
-    playback->is_stopped = playback->has_stopped = true;
-}
-
-static void close_stop(Playback *playback) {
-    Interpreter *interpreter = playback->interpreter;
-    playback->is_stopped = false;
-    playback->is_steered = playback->steering != STEER_NONE;
-    interpreter->has_steered = interpreter->is_stopped_in_debugger = false;
-    interpreter->is_unwinding = playback->steering == STEER_BACK;
-    if (!playback->is_steered && execute_can_go_on(interpreter)) playback_look_for_edit(playback);
-}
-
-// The stop that a `skip` passes over may be in a script that the steered one has run.
-static void end_skipping(Interpreter *interpreter) {
-    for (Playback *each = interpreter->playback; each; each = each->outer) {
-        if (each->steering != STEER_SKIP || each->is_stopped) continue;
-        each->steering = STEER_NONE;
-        view_hide(interpreter->view, false);
-    }
-}
-
-bool playback_can_stop(const Interpreter *interpreter) {
-    if (!interpreter->options.pause || view_is_hidden(interpreter->view)) return false;
-    // A `pause` may itself be typed at a pause.
-    return !interpreter->playback || !interpreter->playback->is_stopped;
-}
-
-bool playback_begin_stop(Interpreter *interpreter) {
-    if (!playback_can_stop(interpreter)) {
-        end_skipping(interpreter);
-        return false;
-    }
-    if (interpreter->playback) open_stop(interpreter->playback);
-    return true;
-}
-
-void playback_end_stop(Interpreter *interpreter) {
-    interpreter->files_may_have_changed = true;
-    interpreter->quit_is_nested = true;
-    Playback *playback = interpreter->playback;
-    if (!playback) return;
-    close_stop(playback);
-    if (playback->is_steered) view_hide(interpreter->view, true);
-}
-
-static bool is_stopped_in_class(const Interpreter *interpreter) {
-    return interpreter->playback && interpreter->playback->stops_as_class;
-}
-
-bool playback_survives_key(Interpreter *interpreter) {
-    if (!is_stopped_in_class(interpreter)) return false;
-    if (interrupt_pending()) {
-        interrupt_clear();
-        return true;
-    }
-    interpreter->has_quit = true;
-    return false;
-}
-
-static void put_usual_hint(Text *hint, const Interpreter *interpreter) {
-    if (!is_stopped_in_class(interpreter)) {
-        text_puts(hint, "Enter goes on, and Ctrl-C stops. You can try statements first.");
-        return;
-    }
-    Playback *playback = interpreter->playback;
-    size_t step = script_text_step_at(playback->text, playback->start) + 1;
-    size_t steps = playback->text->stop_ends.count;
-    if (step <= steps) text_printf(hint, "%zu/%zu ", step, steps);
-    text_puts(hint, "Enter goes on. Try statements, back, skip, goto, outline or quit.");
-}
-
-bool playback_prompt(Interpreter *interpreter, const char *hint) {
-    const InterpreterOptions *options = &interpreter->options;
-    Text usual = {0};
-    put_usual_hint(&usual, interpreter);
-    bool goes_on = options->pause(options->context, hint ? hint : usual.chars);
-    text_free(&usual);
-    while (!goes_on) {
-        if (!playback_survives_key(interpreter)) return interpreter->has_quit;
-        goes_on =
-            options->pause(options->context, "Nothing is lost. Enter goes on, and `quit` leaves.");
-    }
-    return true;
-}
-
-// Steering
-
-static Playback *stopped_playback(Interpreter *interpreter, Error *error) {
-    Playback *playback = interpreter->playback;
-    if (playback && playback->is_stopped) return playback;
-    error_set(error, "no script is waiting at a pause");
-    error_note(error, "This is typed at `paused>`, in a lesson or a script from a file.");
-    return NULL;
-}
-
-bool playback_place(Interpreter *interpreter, ScriptPlace *place, Error *error) {
-    Playback *playback = stopped_playback(interpreter, error);
-    if (!playback) return false;
-    playback_look_for_edit(playback);
-    *place = (ScriptPlace){newest_text(playback), playback_follow_edit(playback, playback->start)};
-    return true;
-}
-
-static void steer(Playback *playback, Steering steering, size_t target) {
-    playback->steering = steering;
-    playback->target = target;
-    playback->interpreter->has_steered = true;
-}
-
-bool playback_skip(Interpreter *interpreter, Error *error) {
-    Playback *playback = stopped_playback(interpreter, error);
-    if (!playback) return false;
-    playback_look_for_edit(playback);
-    steer(playback, STEER_SKIP, 0);
-    return true;
-}
-
-bool playback_go_to(Interpreter *interpreter, size_t offset, Error *error) {
-    Playback *playback = stopped_playback(interpreter, error);
-    if (!playback) return false;
-    bool is_ahead = offset > playback_follow_edit(playback, playback->start);
-    if (!is_ahead && !rewind_check(interpreter, &playback->origin, error)) return false;
-    steer(playback, is_ahead ? STEER_FORWARD : STEER_BACK, offset);
-    return true;
-}
+#include "commands/course/stop.h"
 
 // Asides
 
@@ -253,7 +103,7 @@ static const char *hint_for(const Playback *playback, RunStatus status) {
         return "Nothing is lost. Enter runs it again, and `skip` goes on without it.";
     if (!playback->path)
         return "Enter goes on. `back` takes back what you changed at the last pause.";
-    return "Mend it in the file, or here with Up. Then Enter goes on.";
+    return "Mend it in the file (`edit` opens it) or here (Up). Then Enter goes on.";
 }
 
 // `mark` is from before the statement.
@@ -262,9 +112,9 @@ static void wait_after_failure(Playback *playback, RunStatus status, JournalMark
     bool may_have_effects = playback->reading.last_has_body;
     interrupt_clear();
     uint64_t sources = compiler_survey_files(session_compiler(interpreter->session)).stamp;
-    open_stop(playback);
-    playback_prompt(interpreter, hint_for(playback, status));
-    close_stop(playback);
+    stop_open(playback);
+    stop_prompt(interpreter, hint_for(playback, status));
+    stop_close(playback);
     interpreter->files_may_have_changed = true;
     interpreter->quit_is_nested = true;
     if (interpreter->has_quit) return;
@@ -331,7 +181,7 @@ static bool play_next(Playback *playback, RunStatus *status) {
     if (!run_statement(playback, status)) return false;
     if (!interpreter->options.pause || interpreter->has_quit) return true;
     if (*status != RUN_OK && !interpreter->is_unwinding) {
-        if (interpreter->is_too_deep || !is_class(playback)) return true;
+        if (interpreter->is_too_deep || !stop_is_for_class(playback)) return true;
         wait_after_failure(playback, *status, mark);
         *status = RUN_OK;
         return true;
@@ -377,13 +227,20 @@ static void close_playback(Playback *playback) {
     script_text_free(playback->edited);
 }
 
+// This spares other scripts a copy of the journal.
+static bool may_stop(const Playback *playback) {
+    const char *text = playback->text->source.text;
+    return playback->is_lesson || strstr(text, "pause") || strstr(text, "ask");
+}
+
 RunStatus playback_run(Interpreter *interpreter, PlaybackRequest request) {
     Playback playback = {.interpreter = interpreter,
                          .outer = interpreter->playback,
                          .path = request.path,
                          .is_lesson = request.is_lesson,
                          .text = request.text};
-    if (interpreter->options.pause) playback.origin = rewind_note_origin(interpreter);
+    if (interpreter->options.pause && may_stop(&playback))
+        playback.origin = rewind_note_origin(interpreter);
     read_from(&playback, 0);
     if (request.from) {
         playback.steering = STEER_FORWARD;

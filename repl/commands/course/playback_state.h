@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/course/rewind.h"
-#include "commands/course/script_text.h"
+#include "commands/course/stop.h"
 #include "commands/execute.h"
 
 // What the user did at a stop, or in place of a statement that failed.
@@ -19,7 +19,7 @@ typedef enum Steering {
     STEER_BACK,    // to the origin, and then forward
 } Steering;
 
-typedef struct Playback {
+struct Playback {
     Interpreter *interpreter;
     struct Playback *outer; // of the script that runs this one, or is stopped meanwhile
     const char *path;
@@ -41,4 +41,4 @@ typedef struct Playback {
     Table done;        // the texts of those that have; its keys are in `arena`
     VEC(Aside) asides; // in their order
     Arena arena;
-} Playback;
+};

@@ -1,13 +1,13 @@
 // What is typed at a pause to steer a script: `back`, `skip`, `goto` and `outline`.
 #include "commands/course/steer.h"
 
-#include "commands/course/playback.h"
+#include "commands/course/stop.h"
 #include "eval/host_advice.h"
 #include "view/chart.h"
 
 static bool run_back(Invocation *call) {
     ScriptPlace place;
-    if (!playback_place(call->interpreter, &place, call->error)) return false;
+    if (!stop_place(call->interpreter, &place, call->error)) return false;
     int64_t count = 1;
     Expr *given = call->stmt->source;
     if (given && !eval_integer(call->evaluator, given, "a number of steps", &count)) return false;
@@ -16,7 +16,7 @@ static bool run_back(Invocation *call) {
     size_t step = script_text_step_at(place.text, place.offset);
     size_t wanted = step - MIN((size_t)count, step);
     size_t start = script_text_step_start(place.text, wanted);
-    if (!playback_go_to(call->interpreter, start, call->error)) return false;
+    if (!stop_go_to(call->interpreter, start, call->error)) return false;
     view_confirm(call->view, "back", FIELDS({"step", cell_count(wanted + 1)}),
                  wanted ? "back to step %zu" : "back to step %zu, the first", wanted + 1);
     return true;
@@ -40,7 +40,7 @@ const Command command_back = {
 };
 
 static bool run_skip(Invocation *call) {
-    return playback_skip(call->interpreter, call->error);
+    return stop_skip(call->interpreter, call->error);
 }
 
 const Command command_skip = {
@@ -94,9 +94,9 @@ static bool parse_goto(Parser *parser, Stmt *stmt) {
 
 static bool run_goto(Invocation *call) {
     ScriptPlace place;
-    if (!playback_place(call->interpreter, &place, call->error)) return false;
+    if (!stop_place(call->interpreter, &place, call->error)) return false;
     const ProseBlock *heading = steer_find_heading(call, place.text, call->stmt->arguments);
-    return heading && playback_go_to(call->interpreter, heading->offset, call->error);
+    return heading && stop_go_to(call->interpreter, heading->offset, call->error);
 }
 
 const Command command_goto = {
@@ -143,7 +143,7 @@ static bool show_outline(Invocation *call, ScriptPlace place) {
 
 static bool run_outline(Invocation *call) {
     ScriptPlace place;
-    if (!playback_place(call->interpreter, &place, call->error)) return false;
+    if (!stop_place(call->interpreter, &place, call->error)) return false;
     if (!show_outline(call, place)) return false;
     size_t step = script_text_step_at(place.text, place.offset) + 1;
     Position position = span_position((Span){&place.text->source, place.offset, 0});

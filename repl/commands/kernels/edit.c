@@ -5,7 +5,9 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "commands/course/stop.h"
 #include "commands/kernels/define.h"
+#include "formats/extension.h"
 
 static const char *editor_command(void) {
     const char *editor = getenv("EDITOR");
@@ -144,14 +146,30 @@ static bool edit_failed_file(Invocation *call, const DraftOrigin *origin) {
     return edit_file(call, path, flags);
 }
 
+// It is read again when the pause ends.
+static bool edit_stopped_script(Invocation *call) {
+    ScriptPlace place;
+    if (!stop_place(call->interpreter, &place, call->error)) {
+        error_set(call->error, "`edit` needs a kernel's name, or a file's in double quotes");
+        error_note(call->error, "Alone, it opens a script that is waiting at a pause.");
+        return false;
+    }
+    if (!place.path) return error_set(call->error, "a built-in lesson has no file to edit");
+    Span start = {&place.text->source, place.offset, 0};
+    return run_editor(call, place.path, span_position(start).line);
+}
+
 static bool parse(Parser *parser, Stmt *stmt) {
+    if (parser_at_end(parser)) return true;
     if (parser->at->kind == TOKEN_STRING) return command_parse_file(parser, stmt);
     return command_parse_name(parser, stmt);
 }
 
 static bool run(Invocation *call) {
     const char *path = command_file_path(call);
+    if (path && extension_is(path, ".curepl")) return run_editor(call, path, 1);
     if (path) return edit_file(call, path, NULL);
+    if (!call->stmt->arguments) return edit_stopped_script(call);
     Token name = *(const Token *)call->stmt->arguments;
     Definitions found = compiler_lookup(call->compiler, name.text);
     const DraftOrigin *origin = drafts_find_origin(&call->interpreter->drafts, name.text);
@@ -173,12 +191,13 @@ const Command command_edit = {
     .name = "edit",
     .group = GROUP_KERNELS,
     .summary = "change a kernel in your editor",
-    .usage = "edit NAME\nedit \"FILE\"",
+    .usage = "edit NAME\nedit \"FILE\"\nedit",
     .help = "Opens $EDITOR, and compiles the result. A kernel from a file is edited in that\n"
             "file, a built-in one becomes your own copy, and a new name starts a new\n"
             "kernel. If the result does not compile, or the editor fails, the next `edit`\n"
             "opens your text again, and a typed kernel stays as it was. Emptying the text\n"
-            "gives it up. A typed kernel that did not compile can be edited too.",
+            "gives it up. A typed kernel that did not compile can be edited too.\n"
+            "At a pause, `edit` alone opens the script at the present place.",
     .example = "edit vec_add",
     .completes = COMPLETE_KERNELS | COMPLETE_DEFINITIONS,
     .keeps_macros = true,

@@ -1,5 +1,6 @@
 // The commands that scripts are put together with: `run`, `pause` and `quit`.
 #include "commands/course/playback.h"
+#include "commands/course/stop.h"
 #include "commands/execute.h"
 #include "commands/kernels/define.h"
 
@@ -27,9 +28,9 @@ const Command command_run = {
 static bool run_pause(Invocation *call) {
     Interpreter *interpreter = call->interpreter;
     if (!view_flush(call->view, call->error)) return false;
-    if (!playback_begin_stop(interpreter)) return true;
-    bool goes_on = playback_prompt(interpreter, NULL);
-    playback_end_stop(interpreter);
+    if (!stop_begin(interpreter)) return true;
+    bool goes_on = stop_prompt(interpreter, NULL);
+    stop_end(interpreter);
     return goes_on || error_interrupted(call->error);
 }
 
