@@ -24,6 +24,7 @@ void session_reset(Session *session) {
 void session_restart(Session *session) {
     scope_commit(session);
     undo_forget(session->runtime);
+    runtime_empty_heap(session->runtime);
     session->cuda_status = (CudaStatus){0};
     srandom_r(1, &session->random.data);
     VEC_EACH (each, &session->in_order) (*each)->has_had_value = (*each)->was_freed = false;

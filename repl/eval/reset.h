@@ -5,5 +5,5 @@
 
 // No scope may be open. The prompt's buffers are freed as one step, which `undo` can take back.
 void session_reset(Session *session);
-// After that: forgets what `undo`, rand() and cudaGetLastError() remember too.
+// After that: empties the kernels' heap, and what `undo`, rand() and cudaGetLastError() remember.
 void session_restart(Session *session);

@@ -27,6 +27,13 @@ DeviceModule *runtime_load(Runtime *runtime, Module *module, Error *error) {
     return module->loaded;
 }
 
+void runtime_empty_heap(Runtime *runtime) {
+    if (!runtime->info || !runtime->info->is_simulator) return;
+    Error impossible = {0}; // nothing is allocated
+    runtime->device->ops->write_heap(runtime->device, &(HeapImage){0}, &impossible);
+    error_clear(&impossible);
+}
+
 static int architecture(void *context) {
     // Whatever then needs the device reports why there is none.
     Error ignored = {0};

@@ -39,5 +39,8 @@ bool runtime_is_ready(const Runtime *runtime);          // the device has answer
 // "NVIDIA H100", "the simulator (no NVIDIA driver is installed)"
 NEVER_NULL const char *runtime_device_label(const Runtime *runtime);
 
+// Frees what kernels have got from malloc, on the simulator. A GPU cannot.
+void runtime_empty_heap(Runtime *runtime);
+
 // The device's form of `module`, loaded on first use.
 DeviceModule *runtime_load(Runtime *runtime, Module *module, Error *error);

@@ -2,7 +2,7 @@
 
 import unittest
 
-from support.case import Case
+from support.case import COMMAND, Case
 from support.terminal import CTRL_C, CTRL_D, PROMPT, UP
 
 WAITING = r"(?m)^(?:paused|answer)> "
@@ -110,6 +110,17 @@ class Steering(Case):
         self.say()
         self.say("back")
         self.assertIn("a[0] = 3", self.say("a[0] = 3"))
+
+    def test_random_numbers_and_the_kernels_heap_start_again(self):
+        self.begin("""__global__ void take(int *got) { *got = malloc(5 << 20) != nullptr; }
+            alloc int got[1]; take<<<1, 1>>>(got); int r = rand(); pause""")
+        first = self.say('echo "has", got[0], r')
+        self.say("back")
+        again = self.say('echo "has", got[0], r')
+        self.assertIn("has 1 ", first)
+        self.assertEqual(again.split()[2], first.split()[2])
+        if "sim" in COMMAND:
+            self.assertIn("has 1 ", again)
 
     def test_skip_goto_and_outline(self):
         self.begin()
