@@ -124,9 +124,10 @@ class Steering(Case):
 
     def test_skip_goto_and_outline(self):
         self.begin()
-        self.assertRegex(self.say("skip"), r"^\nTiling\n")
+        self.assertRegex(self.say("skip"), r"^skipping a step\n\nTiling\n")
         self.assertIn("state 5 6 20 3", self.say(STATE))
         self.assertRegex(self.say("outline"), r"4 +Tiling +3 +<- you are here\n +5 +The end +4\n")
+        self.assertRegex(self.say("skip"), r"^skipping a step\n-- 4/4 ")
         self.assertRegex(self.say('goto "setting"'), r"^\nSetting up\n")
         self.assertRegex(self.say("goto 5"), r"^\nThe end\n")
         self.assertEqual(self.log(), ["one", "two"])
@@ -170,9 +171,7 @@ class Steering(Case):
         self.assertEqual(self.log(), ["one", "two"])
 
     def test_ctrl_c_loses_nothing(self):
-        self.begin(
-            'set echo on\nint n = 6\npause\nwhile (true) { n = 7; echo "busy"; shell "sleep 9" }\npause'
-        )
+        self.begin('set echo on\nint n = 6\npause\necho "busy"; while (true) n = 7\npause')
         self.terminal.type(CTRL_C)
         self.assertIn("Nothing is lost", self.terminal.expect(WAITING))
         self.assertIn("n is 6", self.say('echo "n is", n'))
@@ -202,7 +201,8 @@ class Steering(Case):
         self.assertEqual(self.sh("curepl", 'ask "How many?" 6\nprint 7\n'), (0, "7\n", ""))
 
     def test_no_word_is_reserved(self):
-        script = "int back = 1, skip = 2, ask = 3; alloc int outline[] = {4}\nback\nskip++\nask + skip\noutline"
+        script = "int back = 1, skip = 2, ask = 3; alloc int outline[] = {4}\n"
+        script += "back\nskip++\nask + skip\noutline"
         self.assertRegex(self.sh("curepl", script)[1], r"\n1\nskip = 3\n6\noutline = \{4\}\n$")
         self.assertIn("no script is waiting", self.sh("curepl -e back")[2])
 

@@ -28,17 +28,17 @@ static bool is_same(Span a, Span b) {
 }
 
 static void keep(LineDiff *diff, size_t line, Span now) {
-    diff->lines.items[line].after = now.offset;
-    diff->lines.items[line].is_kept = true;
+    diff->lines[line].after = now.offset;
+    diff->lines[line].is_kept = true;
 }
 
 // By their longest common subsequence.
-static void match_middle(LineDiff *diff, LineRange old, LineRange new) {
+static void match_middle(LineDiff *diff, LineRange old, LineRange edited) {
     size_t rows = old.end - old.first;
-    size_t columns = new.end - new.first;
+    size_t columns = edited.end - edited.first;
     if (MAX(rows, columns) > MOST_LINES_COMPARED) return;
     const Span *a = old.lines + old.first;
-    const Span *b = new.lines + new.first;
+    const Span *b = edited.lines + edited.first;
     size_t width = columns + 1;
     uint16_t *common = mem_alloc((rows + 1) * width * sizeof *common); // from each pair on
     for (size_t i = rows; i--;) {
@@ -54,7 +54,7 @@ static void match_middle(LineDiff *diff, LineRange old, LineRange new) {
             keep(diff, old.first + i++, b[j++]);
             change = b[j].offset;
         } else if (j == columns || here[width] >= here[1]) {
-            diff->lines.items[old.first + i++].after = change;
+            diff->lines[old.first + i++].after = change;
         } else {
             j++;
         }
@@ -64,33 +64,33 @@ static void match_middle(LineDiff *diff, LineRange old, LineRange new) {
 
 LineDiff line_diff_between(const Source *before, const Source *after) {
     Lines old = split(before);
-    Lines new = split(after);
-    size_t shorter = MIN(old.count, new.count) - 1;
+    Lines edited = split(after);
+    size_t shorter = MIN(old.count, edited.count) - 1;
     size_t head = 0;
-    while (head < shorter && is_same(old.items[head], new.items[head])) head++;
+    while (head < shorter && is_same(old.items[head], edited.items[head])) head++;
     size_t tail = 1;
     while (head + tail <= shorter &&
-           is_same(old.items[old.count - 1 - tail], new.items[new.count - 1 - tail]))
+           is_same(old.items[old.count - 1 - tail], edited.items[edited.count - 1 - tail]))
         tail++;
 
-    LineDiff diff = {.first_change = old.items[head].offset};
-    VEC_EACH (line, &old)
-        VEC_PUSH(&diff.lines, (MappedLine){line->offset, new.items[head].offset, false});
-    for (size_t i = 0; i < head; i++) keep(&diff, i, new.items[i]);
-    for (size_t i = 1; i <= tail; i++) keep(&diff, old.count - i, new.items[new.count - i]);
+    LineDiff diff = {mem_alloc(old.count * sizeof *diff.lines), old.count, old.items[head].offset};
+    for (size_t i = 0; i < old.count; i++)
+        diff.lines[i] = (MappedLine){old.items[i].offset, edited.items[head].offset, false};
+    for (size_t i = 0; i < head; i++) keep(&diff, i, edited.items[i]);
+    for (size_t i = 1; i <= tail; i++) keep(&diff, old.count - i, edited.items[edited.count - i]);
     match_middle(&diff, (LineRange){old.items, head, old.count - tail},
-                 (LineRange){new.items, head, new.count - tail});
+                 (LineRange){edited.items, head, edited.count - tail});
     VEC_FREE(&old);
-    VEC_FREE(&new);
+    VEC_FREE(&edited);
     return diff;
 }
 
 size_t line_diff_map(const LineDiff *diff, size_t offset) {
-    const MappedLine *line = &diff->lines.items[diff->lines.count - 1];
+    const MappedLine *line = &diff->lines[diff->line_count - 1];
     while (line->before > offset) line--;
     return line->is_kept ? line->after + (offset - line->before) : line->after;
 }
 
 void line_diff_free(LineDiff *diff) {
-    VEC_FREE(&diff->lines);
+    free(diff->lines);
 }

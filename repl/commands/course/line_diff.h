@@ -9,8 +9,9 @@ typedef struct MappedLine {
 } MappedLine;
 
 typedef struct LineDiff {
-    VEC(MappedLine) lines; // of the old text, and then one for its end
-    size_t first_change;   // the offset up to which the two have the same lines
+    MappedLine *lines; // of the old text, and then one for its end
+    size_t line_count;
+    size_t first_change; // the offset up to which the two have the same lines
 } LineDiff;
 
 LineDiff line_diff_between(const Source *before, const Source *after);

@@ -141,11 +141,24 @@ static void steer(Playback *playback, Steering steering, size_t target) {
     playback->interpreter->has_steered = true;
 }
 
+// The next stop, if the script ends with it. To skip that too would end the class unawares.
+static const Span *find_closing_stop(const Playback *playback) {
+    ScriptText *text = newest_text(playback);
+    size_t next = script_text_step_at(text, playback_follow_edit(playback, playback->start)) + 1;
+    if (next + 1 != text->stop_ends.count) return NULL;
+    const Span *last = &text->statements.items[text->statements.count - 1];
+    return last->offset < text->stop_ends.items[next] ? last : NULL;
+}
+
 bool stop_skip(Interpreter *interpreter, Error *error) {
     Playback *playback = stopped_playback(interpreter, error);
     if (!playback) return false;
     playback_look_for_edit(playback);
-    steer(playback, STEER_SKIP, 0);
+    const Command *command = playback->reading.last_command;
+    bool is_at_step_end = command && command->is_stop;
+    const Span *last = is_at_step_end ? find_closing_stop(playback) : NULL;
+    steer(playback, last ? STEER_FORWARD : STEER_SKIP, last ? last->offset : 0);
+    if (is_at_step_end) view_confirm(interpreter->view, "skip", NULL, "skipping a step");
     return true;
 }
 
