@@ -3,8 +3,9 @@ target_link_libraries(curepl_sim PUBLIC Threads::Threads m)
 # A register's lanes, like device memory, are read as whatever type the instruction names.
 target_compile_options(curepl_sim PRIVATE -fno-strict-aliasing)
 # Pairing up the words of an affine value costs more in stalls than it saves.
-set_source_files_properties(engine/access.c engine/affine.c instructions/operation.c
-                            instructions/transfer.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(engine/access.c engine/affine.c engine/frame.c engine/lanes.c
+                            instructions/comparison.c instructions/transfer.c
+                            PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 set(vectorize -fno-math-errno -fno-trapping-math)
 # A sanitizer's checks keep loops from being vectorised, so there -O3 would only slow the build.

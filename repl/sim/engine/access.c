@@ -3,24 +3,57 @@
 #include "sim/engine/admit.h"
 #include "sim/engine/affine.h"
 
-// False unless the access may go to `address`, which is generic, and as far as `span` bytes on.
-ALWAYS_INLINE bool find_place(Gang *gang, const Access *access, uint64_t address, uint64_t span,
-                              GangPlace *place) {
-    const MemoryRegion *last = gang->worker->last_regions[access->number];
-    if (last && region_holds(last, address)) {
-        *place = place_of(gang, last);
-    } else {
-        GangPlace found;
-        if (!place_look_up(gang, access, address, &found)) return false;
-        *place = (GangPlace){found.region, found.start, found.bytes, found.lane_stride};
-    }
-    return place_holds(place, address, span + access->size) && !(address & (access->alignment - 1));
-}
+#define OUT_OF_LINE __attribute__((noinline)) static
 
 // A GPU keeps only 32 bits of an address in the shared space, so an unsigned index may wrap.
 ALWAYS_INLINE uint64_t generic_address(const Access *access, uint64_t given) {
     given += access->displacement;
     return access->space == PTX_SHARED ? SHARED_ORIGIN + (int32_t)given : given;
+}
+
+// NULL unless the access may go to `address`, which is generic, and as far as `span` bytes on.
+ALWAYS_INLINE AccessSite *find_site(Gang *gang, const Access *access, uint64_t address,
+                                    uint64_t span) {
+    AccessSite *site = &gang->sites[access->number];
+    if (address & (access->alignment - 1)) return NULL;
+    uint64_t offset = address - site->place.start, bytes = span + access->size;
+    if (offset < site->size) return bytes <= site->size - offset ? site : NULL;
+    if (!place_look_up(gang, access, address)) return NULL;
+    return place_holds(&site->place, address, bytes) ? site : NULL;
+}
+
+// Where each lane's copy of the region starts.
+ALWAYS_INLINE Affine host_start(const Gang *gang, const GangPlace *place) {
+    uint64_t step = place->lane_stride;
+    return (Affine){place->bytes - step * gang->first_thread,
+                    {step * gang->ranks[0], step * gang->ranks[1], step * gang->ranks[2]}};
+}
+
+static RegisterValue in_lanes(const void *lanes) {
+    return (RegisterValue){.lanes = (void *)lanes, .spread = SPREAD_LANES};
+}
+
+// out = base + scale * indices
+static void spell_out(const Gang *gang, Lanes *out, uint64_t base, const int32_t *indices,
+                      uint64_t scale) {
+    const RegisterValue index = in_lanes(indices), factor = {.affine.base = scale},
+                        start = {.affine.base = base};
+    gang->simd->operations[OPERATION_mad_wide_s32].lanes(out, &index, &factor, &start, gang->warps);
+}
+
+// For when they all go to one region.
+static void aim_list(Gang *gang, const GangPlace *place, Target *target) {
+    Worker *worker = gang->worker;
+    Affine start = host_start(gang, place);
+    if (affine_is_uniform(&start)) {
+        target->address.base = start.base;
+        target->offsets = worker->offsets.wide;
+        return;
+    }
+    const RegisterValue starts = in_lanes(&worker->pointers), offsets = in_lanes(&worker->offsets);
+    gang->simd->widths[WIDTH_WIDE].expand(starts.lanes, &start, gang->indices, gang->warps);
+    gang->simd->operations[OPERATION_add64].lanes(starts.lanes, &starts, &offsets, &offsets,
+                                                  gang->warps);
 }
 
 bool access_resolve_list(Gang *gang, const Op *op, const Access *access, const uint64_t *addresses,
@@ -34,110 +67,247 @@ bool access_resolve_list(Gang *gang, const Op *op, const Access *access, const u
     for (bool is_first = true; mask_any(lanes); is_first = false) {
         unsigned first = mask_first(&lanes);
         uint64_t address = generic_address(access, addresses[first]);
-        GangPlace place;
-        if (!find_place(gang, access, address, 0, &place)) {
+        const AccessSite *site = find_site(gang, access, address, 0);
+        if (!site) {
             mask_add(&refused, first);
             lanes = mask_without(lanes, refused);
             continue;
         }
+        const GangPlace *place = &site->place;
         Mask fits = {0};
-        uint64_t size = MAX(place.region->event.size, access->size);
-        gang->simd->locate(offsets, &fits, addresses, place.start - address + addresses[first],
+        uint64_t size = MAX(place->region->event.size, access->size);
+        gang->simd->locate(offsets, &fits, addresses, place->start - address + addresses[first],
                            size - access->size, access->alignment - 1, mask_warps(&lanes));
         fits = mask_and(fits, lanes);
         if (!mask_any(fits)) continue; // another block has just freed the region
         lanes = mask_without(lanes, fits);
-        AccessPart part = {.place = place, .lanes = &fits, .high = size, .offsets = offsets};
+        AccessPart part = {.place = *place, .lanes = &fits, .high = size, .offsets = offsets};
         if (!admit_part(gang, op, access, &part)) return false;
-        if (is_first && !mask_any(lanes) && !place.lane_stride) {
-            *target = (Target){.form = TARGET_LIST, .base = place.bytes, .offsets = offsets};
-        } else {
-            EACH_LANE (lane, fits)
-                pointers[lane] = place.bytes + offsets[lane] + lane * place.lane_stride;
+        if (is_first && !mask_any(lanes)) {
+            aim_list(gang, place, target);
+            continue;
         }
+        Affine start = host_start(gang, place);
+        EACH_LANE (lane, fits) pointers[lane] = affine_at(gang, &start, lane) + offsets[lane];
     }
-    if (mask_any(refused))
-        place_refuse(gang, op, access, generic_address(access, addresses[mask_first(&refused)]),
-                     refused);
+    if (mask_any(refused)) {
+        uint64_t address = generic_address(access, addresses[mask_first(&refused)]);
+        place_refuse(gang, op, access, address, refused);
+    }
     return gang->warps != 0;
-}
-
-// Whether the step from each thread to the next is always the same.
-ALWAYS_INLINE bool is_linear(const Affine *affine, const Dim3 *size) {
-    return (size->y == 1 || affine->strides[1] == affine->strides[0] * size->x) &&
-           (size->z == 1 || affine->strides[2] == affine->strides[0] * size->x * size->y);
-}
-
-ALWAYS_INLINE void aim(Gang *gang, const GangPlace *place, Affine host, Target *target) {
-    const Extent *extent = &gang->extent;
-    const Dim3 *size = &gang->block->grid->launch->block;
-    host.base += place->bytes;
-    if (place->lane_stride) {
-        uint64_t step = place->lane_stride;
-        host = affine_add(host, (Affine){-step * gang->first_thread,
-                                         {step, step * size->x, step * size->x * size->y}});
-    }
-    target->base = host.base;
-    target->form = affine_is_uniform(&host) ? TARGET_UNIFORM : TARGET_ROWS;
-    Rows *rows = &target->rows;
-    affine_copy(&rows->address, &host);
-    unsigned first = rows->first = extent->first;
-    rows->end = extent->last + 1;
-    bool is_one_row = is_linear(&host, size);
-    rows->index.x = is_one_row ? gang->first_thread + first : gang->indices[0][first];
-    rows->index.y = is_one_row ? 0 : gang->indices[1][first];
-    rows->index.z = is_one_row ? 0 : gang->indices[2][first];
-    rows->width = is_one_row ? MAX_BLOCK_THREADS : size->x;
-    rows->height = size->y;
-    if (target->form == TARGET_ROWS && !extent->is_dense) target_list(gang, target);
 }
 
 void target_list(Gang *gang, Target *target) {
     if (target->form == TARGET_LIST) return;
-    uint64_t *pointers = gang->worker->pointers.wide;
-    gang->simd->widths[WIDTH_WIDE].expand(pointers, &target->rows.address, gang->indices,
-                                          gang->warps);
-    *target = (Target){.form = TARGET_LIST, .offsets = pointers};
+    Lanes *pointers = &gang->worker->pointers;
+    if (target->form == TARGET_INDEXED) {
+        spell_out(gang, pointers, target->address.base, target->indices, target->scale);
+    } else {
+        gang->simd->widths[WIDTH_WIDE].expand(pointers, &target->address, gang->indices,
+                                              gang->warps);
+    }
+    target->form = TARGET_LIST;
+    target->address.base = 0;
+    target->offsets = pointers->wide;
 }
 
-static bool admit_affine(Gang *gang, const Op *op, const Access *access, AccessPart *part) {
-    const Extent *extent = &gang->extent;
-    part->fills_range =
-        extent->is_dense && part->affine.strides[0] == access->size &&
-        part->high - part->low == (uint64_t)(extent->last + 1 - extent->first) * access->size &&
-        is_linear(&part->affine, &gang->block->grid->launch->block);
+// Addresses of base + scale * indices[lane].
+typedef struct Indexing {
+    uint64_t base, scale;
+    const int32_t *indices;
+    bool is_signed;
+} Indexing;
+
+// Tests them all at once, by the least and the greatest index. NULL if any may be at fault.
+static const AccessSite *find_indexed_site(Gang *gang, const Access *access,
+                                           const Indexing *indexing, AccessPart *part) {
+    IndexBounds bounds;
+    gang->simd->bound(&bounds, indexing->indices, &gang->active, gang->warps);
+    uint64_t scale = indexing->scale;
+    if (bounds.least < 0 && !indexing->is_signed) return NULL;
+    if (bounds.bits * (scale & -scale) & (access->alignment - 1)) return NULL;
+    uint64_t least = scale * bounds.least, span = scale * bounds.greatest - least;
+    uint64_t address = generic_address(access, indexing->base + least);
+    const AccessSite *site = find_site(gang, access, address, span);
+    if (!site || site->place.lane_stride) return NULL;
+    part->low = address - site->place.start;
+    part->high = part->low + span + access->size;
+    part->affine.base = part->low - least;
+    return site;
+}
+
+static bool aim_indexed(Gang *gang, const Op *op, const Access *access, const Indexing *indexing,
+                        AccessPart *part, Target *target) {
+    Worker *worker = gang->worker;
+    target->form = TARGET_INDEXED;
+    target->address.base = part->place.bytes + part->affine.base;
+    target->indices = indexing->indices;
+    target->scale = indexing->scale;
+    worker->fuel -= 4;
+    if (!admit_is_needed(gang, access, part->place.region, part->high)) return true;
+    spell_out(gang, &worker->offsets, part->affine.base, indexing->indices, indexing->scale);
+    part->offsets = worker->offsets.wide;
+    part->affine.base = 0;
     return admit_part(gang, op, access, part);
 }
 
-// Affine addresses are tested all at once, by the least and the greatest that they can be.
-bool access_resolve(Gang *gang, const Op *op, const Access *access, const RegisterValue *address,
-                    Width width, Target *target) {
-    Affine affine;
-    Range range;
-    GangPlace place;
-    affine_copy(&affine, &address->affine);
+// The lanes of base + scale * index, as wide as the base is.
+static const Lanes *add_index(Gang *gang, const Access *access, const Operand *base) {
+    Worker *worker = gang->worker;
+    Lanes *out = base->width == WIDTH_WIDE ? &worker->addresses : &worker->indices;
+    const RegisterValue start = in_lanes(operand_lanes(gang, base, out));
+    if (!access->scale) return start.lanes;
+    const RegisterValue index = in_lanes(operand_lanes(gang, base + 1, &worker->offsets));
+    const RegisterValue factor = {.affine.base = access->scale};
+    OperationId id = access->index_is_signed ? OPERATION_mad_wide_s32 : OPERATION_mad_wide_u32;
+    if (base->width == WIDTH_NARROW) id = OPERATION_mad32;
+    gang->simd->operations[id].lanes(out, &index, &factor, &start, gang->warps);
+    return out;
+}
 
-    if (!address->lanes &&
-        affine_range(&gang->extent, &affine, width == WIDTH_WIDE, false, &range) &&
-        !((affine.strides[0] | affine.strides[1] | affine.strides[2]) & (access->alignment - 1)) &&
-        find_place(gang, access, generic_address(access, range.low), range.span, &place)) {
-        uint64_t low = generic_address(access, range.low) - place.start;
-        uint64_t high = low + range.span + access->size;
-        affine.base += low - range.low;
-        if (admit_is_needed(gang, access, place.region, high)) {
-            AccessPart part = {.place = place, .lanes = &gang->active, .low = low, .high = high};
-            affine_copy(&part.affine, &affine);
-            if (!admit_affine(gang, op, access, &part)) return false;
-        }
-        aim(gang, &place, affine, target);
+// False if it takes 64 bits to tell the lanes' addresses apart.
+static bool find_indexing(Gang *gang, const Access *access, const Operand *base, Indexing *out) {
+    const RegisterValue *start = value_at(gang, base);
+    bool is_narrow = base->width == WIDTH_NARROW;
+    if (access->scale && value_is_uniform(start)) {
+        const Lanes *indices = operand_lanes(gang, base + 1, &gang->worker->indices);
+        *out = (Indexing){start->affine.base, access->scale, (const int32_t *)indices,
+                          access->index_is_signed};
         return true;
     }
-    uint64_t *addresses = gang->worker->addresses.wide;
-    if (address->lanes && width == WIDTH_WIDE) {
-        addresses = address->lanes->wide;
-    } else {
-        EACH_BIT (warp, gang->warps)
-            value_read_warp(gang, address, width, warp, addresses + (size_t)warp * WARP_LANES);
+    if (is_narrow) *out = (Indexing){0, 1, (const int32_t *)add_index(gang, access, base), false};
+    return is_narrow;
+}
+
+OUT_OF_LINE bool resolve_lanes(Gang *gang, const Op *op, const Access *access, size_t source,
+                               Target *target) {
+    const Operand *base = &op->sources[source];
+    Indexing indexing;
+    if (find_indexing(gang, access, base, &indexing)) {
+        AccessPart part = {.lanes = &gang->active};
+        const AccessSite *site = find_indexed_site(gang, access, &indexing, &part);
+        if (site) {
+            part.place = site->place;
+            return aim_indexed(gang, op, access, &indexing, &part, target);
+        }
     }
-    return access_resolve_list(gang, op, access, addresses, gang->active, target);
+    const Lanes *addresses = add_index(gang, access, base);
+    if (base->width == WIDTH_NARROW) {
+        const RegisterValue narrow = in_lanes(addresses);
+        addresses = &gang->worker->addresses;
+        gang->simd->operations[OPERATION_extend_u32].lanes(&gang->worker->addresses, &narrow,
+                                                           &narrow, &narrow, gang->warps);
+    }
+    return access_resolve_list(gang, op, access, addresses->wide, gang->active, target);
+}
+
+// Whether the step from each thread to the next is always the same.
+ALWAYS_INLINE bool is_linear(const Gang *gang, const Affine *affine) {
+    return affine->strides[1] == affine->strides[0] * gang->ranks[1] &&
+           affine->strides[2] == affine->strides[0] * gang->ranks[2];
+}
+
+// Only the active lanes may store, and only they are worth a load that copies no whole rows.
+OUT_OF_LINE void aim_sparse(Gang *gang, uint64_t span, Target *target) {
+    enum { MOST_BYTES = 1 << 30 };
+    if (span >= MOST_BYTES) {
+        target_list(gang, target);
+        return;
+    }
+    Affine offsets;
+    affine_copy(&offsets, &target->address);
+    target->address.base = affine_at(gang, &offsets, gang->extent.rows.first);
+    offsets.base -= target->address.base;
+    Lanes *indices = &gang->worker->indices;
+    gang->simd->widths[WIDTH_NARROW].expand(indices, &offsets, gang->indices, gang->warps);
+    target->form = TARGET_INDEXED;
+    target->indices = (const int32_t *)indices;
+    target->scale = 1;
+}
+
+// An access that has twice moved by the same amount will probably go on so.
+ALWAYS_INLINE uint64_t guess_ahead(AccessSite *site, uint64_t offset) {
+    enum { ACCESSES_AHEAD = 2 };
+    uint64_t move = offset - site->offset;
+    bool is_steady = move == site->move;
+    site->offset = offset;
+    site->move = move;
+    return is_steady ? ACCESSES_AHEAD * move : 0;
+}
+
+// `target->address` has the offsets in the region.
+OUT_OF_LINE bool admit_affine(Gang *gang, const Op *op, const Access *access, uint64_t low,
+                              uint64_t high, const Target *target) {
+    const Rows *rows = &gang->extent.rows;
+    AccessPart part;
+    part.place = gang->sites[access->number].place;
+    part.lanes = &gang->active;
+    part.low = low;
+    part.high = high;
+    part.offsets = NULL;
+    affine_copy(&part.affine, &target->address);
+    part.fills_range = gang->extent.is_dense && part.affine.strides[0] == access->size &&
+                       high - low == (uint64_t)(rows->end - rows->first) * access->size &&
+                       is_linear(gang, &part.affine);
+    return admit_part(gang, op, access, &part);
+}
+
+// Adds `scale` times a value that is not in lanes. False if that may wrap from one lane to another.
+ALWAYS_INLINE bool add_term(const Gang *gang, const RegisterValue *value, bool is_wide,
+                            bool is_signed, uint64_t scale, Affine *sum, Range *range) {
+    Affine term = {.base = value->affine.base};
+    if (!is_wide) term.base = is_signed ? (uint64_t)(int32_t)term.base : (uint32_t)term.base;
+    Range own = {term.base, 0};
+    if (value->spread != SPREAD_UNIFORM) {
+        affine_copy(&term, &value->affine);
+        if (!affine_range(&gang->extent, &term, is_wide, is_signed, &own)) return false;
+    }
+    *sum = affine_add(*sum, affine_scale(term, scale));
+    range->low += own.low * scale;
+    range->span += own.span * scale;
+    return true;
+}
+
+// Affine addresses are tested all at once, by the least and the greatest that they can be.
+bool access_resolve(Gang *gang, const Op *op, const Access *access, size_t source, Target *target) {
+    const Operand *base = &op->sources[source];
+    const RegisterValue *start = value_at(gang, base);
+    Affine affine = {0};
+    Range range = {0};
+    if (start->spread == SPREAD_LANES ||
+        !add_term(gang, start, base->width == WIDTH_WIDE, false, 1, &affine, &range))
+        return resolve_lanes(gang, op, access, source, target);
+    if (access->scale) {
+        const RegisterValue *index = value_at(gang, base + 1);
+        if (index->spread == SPREAD_LANES ||
+            !add_term(gang, index, false, access->index_is_signed, access->scale, &affine, &range))
+            return resolve_lanes(gang, op, access, source, target);
+    }
+    uint64_t address = generic_address(access, range.low);
+    uint64_t steps = affine.strides[0] | affine.strides[1] | affine.strides[2];
+    AccessSite *site = find_site(gang, access, address, range.span);
+    if (!site || steps & (access->alignment - 1))
+        return resolve_lanes(gang, op, access, source, target);
+
+    const GangPlace *place = &site->place;
+    uint64_t low = address - place->start, high = low + range.span + access->size;
+    affine.base += low - range.low;
+    affine_copy(&target->address, &affine);
+    if (admit_is_needed(gang, access, place->region, high) &&
+        !admit_affine(gang, op, access, low, high, target))
+        return false;
+    if (place->lane_stride) {
+        Affine host = affine_add(target->address, host_start(gang, place));
+        affine_copy(&target->address, &host);
+    } else {
+        target->address.base += place->bytes;
+    }
+    target->form = TARGET_UNIFORM;
+    if (affine_is_uniform(&target->address)) return true;
+    target->form = is_linear(gang, &target->address) ? TARGET_LINE : TARGET_ROWS;
+    target->ahead = guess_ahead(site, low);
+    if (gang->extent.is_dense) return true;
+    if (access->op != MEMORY_LOAD || target->address.strides[0] > access->size)
+        aim_sparse(gang, range.span, target);
+    return true;
 }

@@ -4,22 +4,31 @@
 
 #include "sim/engine/place.h"
 
+// In the first three, `address` gives each lane's host address. A load may then find lanes among
+// the rows that are not active, but whose addresses are good.
 typedef enum TargetForm {
-    TARGET_UNIFORM, // all lanes go to `base`
+    TARGET_UNIFORM,
+    TARGET_LINE, // the step from each lane to the next is always the same
     TARGET_ROWS,
-    TARGET_LIST, // each goes to base + offsets[lane]
+    TARGET_INDEXED, // each goes to address.base + scale * indices[lane]
+    TARGET_LIST,    // each goes to address.base + offsets[lane]
 } TargetForm;
 
+// What it points to lasts until the worker's next access.
 typedef struct Target {
     TargetForm form;
-    uintptr_t base;
-    const uint64_t *offsets; // they last until the worker's next access
-    Rows rows;
+    Affine address;
+    uint64_t ahead; // how much further on a later access is likely to be
+    const int32_t *indices;
+    uint64_t scale;
+    const uint64_t *offsets;
 } Target;
 
+// The address is in the op's source of that number. If the access has a `scale`, the next source is
+// a narrow index, which is multiplied by it and added.
+//
 // Lanes that fault stop being active. False if the op cannot go on, and should return NULL.
-bool access_resolve(Gang *gang, const Op *op, const Access *access, const RegisterValue *address,
-                    Width width, Target *target);
+bool access_resolve(Gang *gang, const Op *op, const Access *access, size_t source, Target *target);
 // The same for addresses by lane, of which only those of `lanes` count. The form is TARGET_LIST.
 bool access_resolve_list(Gang *gang, const Op *op, const Access *access, const uint64_t *addresses,
                          Mask lanes, Target *target);
@@ -27,5 +36,5 @@ bool access_resolve_list(Gang *gang, const Op *op, const Access *access, const u
 void target_list(Gang *gang, Target *target);
 
 static inline uint8_t *target_bytes(const Target *target, unsigned lane) {
-    return (uint8_t *)(target->base + target->offsets[lane]);
+    return (uint8_t *)(target->address.base + target->offsets[lane]);
 }

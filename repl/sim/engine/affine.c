@@ -1,16 +1,13 @@
 #include "sim/engine/affine.h"
 
-ALWAYS_INLINE Affine scale(Affine a, uint64_t factor) {
-    return (Affine){a.base * factor,
-                    {a.strides[0] * factor, a.strides[1] * factor, a.strides[2] * factor}};
-}
+#include "sim/engine/lanes.h"
 
 ALWAYS_INLINE bool multiply_add(Affine a, Affine b, Affine c, Affine *out) {
     if (affine_is_uniform(&b)) {
-        *out = affine_add(scale(a, b.base), c);
+        *out = affine_add(affine_scale(a, b.base), c);
         return true;
     }
-    *out = affine_add(scale(b, a.base), c);
+    *out = affine_add(affine_scale(b, a.base), c);
     return affine_is_uniform(&a);
 }
 
@@ -22,8 +19,8 @@ ALWAYS_INLINE bool extend(const Extent *extent, Affine *a, bool is_signed) {
 }
 
 // Affine if no lane's bits are shifted out, and uniform if all that differ are.
-static bool shift_right(const Extent *extent, Affine a, unsigned count, bool is_wide,
-                        bool is_signed, Affine *out) {
+ALWAYS_INLINE bool shift_right(const Extent *extent, Affine a, unsigned count, bool is_wide,
+                               bool is_signed, Affine *out) {
     Range range;
     if (count >= (is_wide ? 64 : 32) || !affine_range(extent, &a, is_wide, is_signed, &range))
         return false;
@@ -42,7 +39,7 @@ typedef struct Bits {
     uint64_t varying, fixed;
 } Bits;
 
-static Bits bits_of(const Extent *extent, Affine a, bool is_wide) {
+ALWAYS_INLINE Bits bits_of(const Extent *extent, Affine a, bool is_wide) {
     Range range;
     if (!affine_range(extent, &a, is_wide, false, &range)) return (Bits){UINT64_MAX, 0};
     uint64_t differing = range.low ^ (range.low + range.span);
@@ -51,7 +48,8 @@ static Bits bits_of(const Extent *extent, Affine a, bool is_wide) {
     return (Bits){varying, range.low & ~varying};
 }
 
-static bool mask_bits(const Extent *extent, Affine a, uint64_t mask, bool is_wide, Affine *out) {
+ALWAYS_INLINE bool mask_bits(const Extent *extent, Affine a, uint64_t mask, bool is_wide,
+                             Affine *out) {
     Bits bits = bits_of(extent, a, is_wide);
     *out = (Affine){.base = bits.fixed & mask};
     if (!(bits.varying & mask)) return true;
@@ -61,12 +59,12 @@ static bool mask_bits(const Extent *extent, Affine a, uint64_t mask, bool is_wid
 }
 
 // Compilers write a sum as an `or` when they know that no bit is in both terms.
-static bool are_disjoint(const Extent *extent, Affine a, Affine b, bool is_wide) {
+ALWAYS_INLINE bool are_disjoint(const Extent *extent, Affine a, Affine b, bool is_wide) {
     Bits x = bits_of(extent, a, is_wide), y = bits_of(extent, b, is_wide);
     return !((x.varying | x.fixed) & (y.varying | y.fixed));
 }
 
-static bool extreme(const Extent *extent, Affine a, Affine b, bool wants_less, Affine *out) {
+ALWAYS_INLINE bool extreme(const Extent *extent, Affine a, Affine b, bool wants_less, Affine *out) {
     Range x, y;
     if (!affine_range(extent, &a, false, true, &x) || !affine_range(extent, &b, false, true, &y))
         return false;
@@ -75,28 +73,43 @@ static bool extreme(const Extent *extent, Affine a, Affine b, bool wants_less, A
     return a_is_less || (int64_t)(y.low + y.span) <= (int64_t)x.low;
 }
 
-ALWAYS_INLINE bool apply(const Extent *extent, AffineRule rule, bool is_wide,
-                         const RegisterValue *const *in, Affine *out) {
-    Affine a = in[0]->affine, b = in[1]->affine;
+// If all lanes have one quotient, their remainders are affine. Here it is signed and unsigned
+// alike.
+ALWAYS_INLINE bool divide(const Extent *extent, Affine a, int32_t divisor, bool wants_remainder,
+                          Affine *out) {
+    Range range;
+    if (divisor <= 0 || !affine_range(extent, &a, false, true, &range) || (int64_t)range.low < 0)
+        return false;
+    uint64_t quotient = (uint32_t)range.low / divisor, multiple = quotient * divisor;
+    a.base -= multiple;
+    *out = wants_remainder ? a : (Affine){.base = quotient};
+    return range.low + range.span - multiple < (uint64_t)divisor;
+}
+
+ALWAYS_INLINE bool apply(const Gang *gang, const Op *op, AffineRule rule, Affine *out) {
+    const Extent *extent = &gang->extent;
+    Affine a, b, c;
+    affine_copy(&a, &op_source(gang, op, 0)->affine);
+    affine_copy(&b, &op_source(gang, op, 1)->affine);
+    affine_copy(&c, &op_source(gang, op, 2)->affine);
+    bool is_wide = op->sources[0].width == WIDTH_WIDE;
     bool is_signed =
         rule == RULE_MAD_SIGNED || rule == RULE_EXTEND_SIGNED || rule == RULE_SHR_SIGNED;
     switch (rule) {
-    case RULE_NONE:
-    case RULE_PARTIAL: return false;
     case RULE_COPY: *out = a; return true;
     case RULE_ADD: *out = affine_add(a, b); return true;
-    case RULE_SUB: *out = affine_add(a, scale(b, -1)); return true;
-    case RULE_NEG: *out = scale(a, -1); return true;
-    case RULE_NOT: *out = affine_add(scale(a, -1), (Affine){.base = -1}); return true;
-    case RULE_MAD: return multiply_add(a, b, in[2]->affine, out);
+    case RULE_SUB: *out = affine_add(a, affine_scale(b, -1)); return true;
+    case RULE_NEG: *out = affine_scale(a, -1); return true;
+    case RULE_NOT: *out = affine_add(affine_scale(a, -1), (Affine){.base = -1}); return true;
+    case RULE_MAD: return multiply_add(a, b, c, out);
     case RULE_MAD_SIGNED:
     case RULE_MAD_UNSIGNED:
         return extend(extent, &a, is_signed) && extend(extent, &b, is_signed) &&
-               multiply_add(a, b, in[2]->affine, out);
+               multiply_add(a, b, c, out);
     case RULE_EXTEND_SIGNED:
     case RULE_EXTEND_UNSIGNED: *out = a; return extend(extent, out, is_signed);
     case RULE_SHL:
-        *out = scale(a, (uint32_t)b.base < 64 ? UINT64_C(1) << (uint32_t)b.base : 0);
+        *out = affine_scale(a, (uint32_t)b.base < 64 ? UINT64_C(1) << (uint32_t)b.base : 0);
         return affine_is_uniform(&b);
     case RULE_SHR_SIGNED:
     case RULE_SHR_UNSIGNED:
@@ -105,13 +118,40 @@ ALWAYS_INLINE bool apply(const Extent *extent, AffineRule rule, bool is_wide,
     case RULE_OR: *out = affine_add(a, b); return are_disjoint(extent, a, b, is_wide);
     case RULE_MIN:
     case RULE_MAX: return extreme(extent, a, b, rule == RULE_MIN, out);
+    case RULE_DIV:
+    case RULE_REM:
+        return affine_is_uniform(&b) && divide(extent, a, (int32_t)b.base, rule == RULE_REM, out);
+    default: return false;
     }
-    return false;
 }
 
-bool affine_apply(Gang *gang, const Op *op, AffineRule rule, const RegisterValue *const *in) {
+// The later rules take longer than it does to compute a uniform result outright.
+ALWAYS_INLINE const Op *run_by_rule(Gang *gang, const Op *op, AffineRule rule) {
+    Spread spread = op_spread(gang, op);
+    if (spread & SPREAD_LANES || (spread == SPREAD_UNIFORM && rule > RULE_SHL))
+        return lanes_run(gang, op);
     Affine out;
-    if (!apply(&gang->extent, rule, op->sources[0].width == WIDTH_WIDE, in, &out)) return false;
-    result_put_affine(gang, op->results, out);
-    return true;
+    if (!apply(gang, op, rule, &out)) return lanes_run(gang, op);
+    op_put_affine(gang, op, out);
+    return op + 1;
+}
+
+// clang-format off
+#define RULES(X) \
+    X(COPY) X(ADD) X(SUB) X(NEG) X(NOT) X(MAD) X(MAD_SIGNED) X(MAD_UNSIGNED) X(EXTEND_SIGNED) \
+    X(EXTEND_UNSIGNED) X(SHL) X(SHR_SIGNED) X(SHR_UNSIGNED) X(AND) X(OR) X(MIN) X(MAX) X(DIV) X(REM)
+// clang-format on
+
+#define X(rule)                                                                                    \
+    static const Op *run_##rule(Gang *gang, const Op *op) {                                        \
+        return run_by_rule(gang, op, RULE_##rule);                                                 \
+    }
+RULES(X)
+#undef X
+
+Handler *affine_handler(AffineRule rule) {
+#define X(rule) [RULE_##rule] = run_##rule,
+    static Handler *const handlers[RULE_COUNT] = {RULES(X)};
+#undef X
+    return handlers[rule] ? handlers[rule] : lanes_run;
 }

@@ -5,7 +5,8 @@
 
 typedef enum AffineRule {
     RULE_NONE,
-    RULE_PARTIAL, // none either
+    RULE_PARTIAL, // none for these two either
+    RULE_DOWNWARD,
     RULE_COPY,
     RULE_ADD,
     RULE_SUB,
@@ -23,15 +24,15 @@ typedef enum AffineRule {
     RULE_OR,
     RULE_MIN,
     RULE_MAX,
+    RULE_DIV,
+    RULE_REM,
+    RULE_COUNT,
 } AffineRule;
 
 // Values from `low` to `low + span`, extended to 64 bits.
 typedef struct Range {
     uint64_t low, span;
 } Range;
-
-// So that an Affine stays in the host's registers.
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 // Adds what one axis contributes to the least value and to the span, and returns its stride.
 ALWAYS_INLINE uint64_t affine_axis(const Extent *extent, int axis, uint64_t stride, bool is_wide,
@@ -62,11 +63,16 @@ ALWAYS_INLINE bool affine_range(const Extent *extent, Affine *affine, bool is_wi
     return !(magnitudes >> 48) && part.span <= top - biased;
 }
 
+ALWAYS_INLINE Affine affine_scale(Affine a, uint64_t factor) {
+    return (Affine){a.base * factor,
+                    {a.strides[0] * factor, a.strides[1] * factor, a.strides[2] * factor}};
+}
+
 ALWAYS_INLINE Affine affine_add(Affine a, Affine b) {
     return (Affine){
         a.base + b.base,
         {a.strides[0] + b.strides[0], a.strides[1] + b.strides[1], a.strides[2] + b.strides[2]}};
 }
 
-// Puts the result of an op whose three sources are affine. False if that is not known to be affine.
-bool affine_apply(Gang *gang, const Op *op, AffineRule rule, const RegisterValue *const *in);
+// For an op that has an `operation`. Where the rule cannot keep its result affine, it takes lanes.
+Handler *affine_handler(AffineRule rule);

@@ -63,13 +63,17 @@ Block *block_new(RunningGrid *grid) {
     set_launch_specials(block);
     for (unsigned i = 0; i < block->gang_count; i++) {
         Gang *gang = &block->gangs[i];
-        gang->banks[BANK_CONSTANT] = grid->program->constants.items;
-        gang->banks[BANK_SPECIAL] = block->specials;
         gang->first_thread = i * GANG_LANES;
         gang->lane_count = MIN(GANG_LANES, grid->block_threads - gang->first_thread);
         for (int axis = 0; axis < 3; axis++)
             gang->indices[axis] = grid->indices[axis] + gang->first_thread;
+        Dim3 size = gang->shape = grid->launch->block;
+        gang->ranks[0] = 1;
+        gang->ranks[1] = size.y > 1 ? size.x : 0;
+        gang->ranks[2] = size.z > 1 ? size.x * size.y : 0;
+        gang->sites = mem_alloc((grid->program->access_count + 1) * sizeof(AccessSite));
         gang->simd = grid->simd;
+        gang->grid = grid;
         gang->block = block;
     }
     return block;
@@ -93,7 +97,10 @@ void block_free(Block *block) {
     if (block->views) events_abandon(block);
     abandon(block);
     frame_free_spares(block);
-    for (unsigned i = 0; i < block->gang_count; i++) VEC_FREE(&block->gangs[i].paths);
+    for (unsigned i = 0; i < block->gang_count; i++) {
+        VEC_FREE(&block->gangs[i].paths);
+        free(block->gangs[i].sites);
+    }
     VEC_EACH (lanes, &block->spare_lanes) free(*lanes);
     VEC_FREE(&block->spare_lanes);
     free(block->spare_frames);
@@ -109,7 +116,7 @@ static void start_gang(Worker *worker, Gang *gang, const Function *kernel) {
     gang->idle_trips = gang->trips = gang->divergent_trips = 0;
     Frame *frame = frame_enter(gang, kernel, NULL, gang->live);
     if (frame) {
-        gang_add_path(gang, (Path){gang->live, frame, kernel->ops, PATH_READY});
+        gang_add_path(gang, &gang->live, frame, kernel->ops, PATH_READY);
         return;
     }
     gang->worker = worker;
@@ -156,6 +163,10 @@ static Round run_round(Worker *worker, Block *block) {
         gang_run(gang);
         if (!gang->paths.count) continue;
         round.has_threads = true;
+        if (gang->paths.count == 1 && gang->paths.items->state >= PATH_AT_BARRIER) {
+            round.has_waited |= gang->is_preempted;
+            continue;
+        }
         round.can_go_on |= rendezvous_resolve(gang);
         round.has_waited |= gang->is_preempted || gang_wake_yielded(gang);
     }

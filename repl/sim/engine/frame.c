@@ -14,17 +14,27 @@ static size_t memory_bytes(const Block *block, const Function *function) {
     return (size_t)function->frame_bytes * block->gangs[0].lane_count;
 }
 
+static void fill_presets(const Block *block, Frame *frame, size_t count) {
+    const RegisterValue *constants = block->grid->program->constants.items;
+    for (const Preset *preset = frame->function->presets; count--; preset++) {
+        const RegisterValue *bank = preset->bank == BANK_SPECIAL ? block->specials : constants;
+        value_set_affine(&frame->values[preset->slot], &bank[preset->index].affine);
+    }
+}
+
 static Frame *frame_new(Block *block, const Function *function) {
     Frame *frame = block->spare_frames[function->number];
     if (frame) {
         block->spare_frames[function->number] = frame->caller;
         if (function->frame_bytes && function->frame_bytes <= CLEARED_BYTES)
             memset(frame->memory, 0, memory_bytes(block, function));
+        fill_presets(block, frame, function->block_preset_count);
         return frame;
     }
     frame = calloc(1, sizeof *frame + function->slot_count * sizeof(RegisterValue));
     if (!frame) return NULL;
     frame->function = function;
+    fill_presets(block, frame, function->preset_count);
     frame->memory = calloc(1, memory_bytes(block, function) + 1);
     if (frame->memory) return frame;
     free(frame);
@@ -35,7 +45,8 @@ Frame *frame_enter(Gang *gang, const Function *function, const Op *call, Mask la
     Frame *caller = call ? gang->frame : NULL;
     unsigned stack_bytes = function->frame_bytes, depth = 0;
     if (caller) {
-        stack_bytes += caller->stack_bytes + 4 * MIN(caller->function->slot_count, SAVED_REGISTERS);
+        unsigned registers = caller->function->slot_count - caller->function->preset_count;
+        stack_bytes += caller->stack_bytes + 4 * MIN(registers, SAVED_REGISTERS);
         depth = caller->depth + 1;
     }
     if (depth > MAX_CALL_DEPTH || stack_bytes > MAX_STACK_BYTES) return NULL;
@@ -49,19 +60,9 @@ Frame *frame_enter(Gang *gang, const Function *function, const Op *call, Mask la
     if (caller) frame->told = (EventCall){call->instruction, frame_call(caller), depth};
     frame->stack_bytes = stack_bytes;
     frame->members = lanes;
-    for (size_t i = 0; i < function->unset_count; i++) {
-        RegisterValue *value = &frame->values[function->unset_slots[i]];
-        if (value->lanes) lanes_give(gang->block, value->lanes);
-        *value = (RegisterValue){0};
-    }
+    for (size_t i = 0; i < function->unset_count; i++)
+        value_set_affine(&frame->values[function->unset_slots[i]], &(Affine){0});
     return frame;
-}
-
-void frame_leave(Block *block, Frame *frame, Mask lanes) {
-    frame->members = mask_without(frame->members, lanes);
-    if (mask_any(frame->members)) return;
-    frame->caller = block->spare_frames[frame->function->number];
-    block->spare_frames[frame->function->number] = frame;
 }
 
 void frame_free_spares(Block *block) {

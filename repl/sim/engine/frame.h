@@ -6,7 +6,13 @@
 // `call` is NULL for the kernel's own. NULL if the stack, or the host's memory, is exhausted.
 Frame *frame_enter(Gang *gang, const Function *function, const Op *call, Mask lanes);
 // A frame stays readable after its last lane has left, until the next is entered.
-void frame_leave(Block *block, Frame *frame, Mask lanes);
+static inline void frame_leave(Block *block, Frame *frame, Mask lanes) {
+    frame->members = mask_without(frame->members, lanes);
+    if (mask_any(frame->members)) return;
+    frame->caller = block->spare_frames[frame->function->number];
+    block->spare_frames[frame->function->number] = frame;
+}
+
 void frame_free_spares(Block *block);
 
 static inline const EventCall *frame_call(const Frame *frame) {

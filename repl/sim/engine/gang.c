@@ -8,17 +8,19 @@ static void measure(Gang *gang, const Mask *lanes) {
     Extent *extent = &gang->extent;
     extent->lanes = *lanes;
     extent->warps = mask_warps(lanes);
-    unsigned first = extent->first = mask_first(lanes), last = extent->last = mask_last(lanes);
+    unsigned first = mask_first(lanes), last = mask_last(lanes);
     extent->is_dense = mask_equal(*lanes, mask_xor(mask_below(last + 1), mask_below(first)));
-    const Dim3 *size = &gang->block->grid->launch->block;
+    const Dim3 *size = &gang->shape;
     const uint32_t *const *indices = gang->indices;
-    bool has_planes = indices[2][first] != indices[2][last];
-    bool has_rows = has_planes || indices[1][first] != indices[1][last];
-    extent->low[2] = indices[2][first];
-    extent->spans[2] = indices[2][last] - indices[2][first];
-    extent->low[1] = has_planes ? 0 : indices[1][first];
-    extent->spans[1] = has_planes ? size->y - 1 : indices[1][last] - indices[1][first];
-    extent->low[0] = has_rows ? 0 : indices[0][first];
+    Dim3 index = {indices[0][first], indices[1][first], indices[2][first]};
+    extent->rows = (Rows){first, last + 1, index, size->x, size->y};
+    bool has_planes = index.z != indices[2][last];
+    bool has_rows = has_planes || index.y != indices[1][last];
+    extent->low[2] = index.z;
+    extent->spans[2] = indices[2][last] - index.z;
+    extent->low[1] = has_planes ? 0 : index.y;
+    extent->spans[1] = has_planes ? size->y - 1 : indices[1][last] - index.y;
+    extent->low[0] = has_rows ? 0 : index.x;
     extent->spans[0] = has_rows ? size->x - 1 : last - first;
 }
 
@@ -41,20 +43,28 @@ static void deactivate(Gang *gang, const Mask *lanes) {
     gang_activate(gang, &rest);
 }
 
-void gang_add_path(Gang *gang, Path path) {
+void gang_add_path(Gang *gang, const Mask *lanes, Frame *frame, const Op *op, unsigned state) {
+    Mask added = *lanes;
     VEC_EACH (other, &gang->paths) {
-        if (other->op != path.op || other->frame != path.frame || other->state != path.state)
-            continue;
-        other->lanes = mask_or(other->lanes, path.lanes);
+        if (other->op != op || other->frame != frame || other->state != state) continue;
+        other->lanes = mask_or(other->lanes, added);
         return;
     }
-    VEC_PUSH(&gang->paths, path);
+    if (gang->paths.count == gang->paths.capacity) {
+        VEC_PUSH(&gang->paths, (Path){added, frame, op, state});
+        return;
+    }
+    Path *path = &gang->paths.items[gang->paths.count++];
+    path->lanes = added;
+    path->frame = frame;
+    path->op = op;
+    path->state = state;
 }
 
 void gang_release(Gang *gang, size_t index, Mask lanes) {
     Path *path = &gang->paths.items[index];
     path->lanes = mask_without(path->lanes, lanes);
-    gang_add_path(gang, (Path){lanes, path->frame, path->op + 1, PATH_READY});
+    gang_add_path(gang, &lanes, path->frame, path->op + 1, PATH_READY);
 }
 
 void gang_drop_empty_paths(Gang *gang) {
@@ -77,7 +87,7 @@ bool gang_wake_yielded(Gang *gang) {
     for (size_t i = 0; i < count; i++) {
         Path path = gang->paths.items[i];
         if (path.state == PATH_YIELDED) path.state = PATH_READY;
-        gang_add_path(gang, path);
+        gang_add_path(gang, &path.lanes, path.frame, path.op, path.state);
     }
     return true;
 }
@@ -89,14 +99,14 @@ static void note_parked(Gang *gang, const Op *op, bool is_ready) {
     if (is_ready) gang->limit = MIN(gang->limit, op);
 }
 
-void gang_split(Gang *gang, Mask lanes, const Op *op, unsigned state) {
-    gang_add_path(gang, (Path){lanes, gang->frame, op, state});
+void gang_split(Gang *gang, const Mask *lanes, const Op *op, unsigned state) {
+    gang_add_path(gang, lanes, gang->frame, op, state);
     note_parked(gang, op, state == PATH_READY);
-    deactivate(gang, &lanes);
+    deactivate(gang, lanes);
 }
 
 const Op *gang_park(Gang *gang, const Op *op, unsigned state) {
-    gang_add_path(gang, (Path){gang->active, gang->frame, op, state});
+    gang_add_path(gang, &gang->active, gang->frame, op, state);
     return NULL;
 }
 
@@ -124,9 +134,10 @@ static const Op *resume(Gang *gang) {
     if (!best) return NULL;
     const Op *op = best->op;
     Frame *frame = gang->frame = best->frame;
-    gang->banks[BANK_FRAME] = frame->values;
+    gang->values = frame->values;
     if (!mask_equal(best->lanes, gang->active)) gang_activate(gang, &best->lanes);
-    *best = gang->paths.items[--gang->paths.count];
+    const Path *last = &gang->paths.items[--gang->paths.count];
+    if (best != last) *best = *last;
 
     gang->limit = frame->function->ops + frame->function->op_count;
     gang->parked = (Liveness){UINT32_MAX, 0};
@@ -140,7 +151,7 @@ static const Op *resume(Gang *gang) {
 }
 
 void gang_run(Gang *gang) {
-    const RunningGrid *grid = gang->block->grid;
+    const RunningGrid *grid = gang->grid;
     gang->is_preempted = false;
     for (const Op *op; !gang->is_preempted && !grid_is_stopped(grid) && (op = resume(gang));) {
         do op = op->run(gang, op);

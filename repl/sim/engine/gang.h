@@ -7,14 +7,14 @@
 #include "sim/engine/state.h"
 
 void gang_activate(Gang *gang, const Mask *lanes);
-void gang_add_path(Gang *gang, Path path);
+void gang_add_path(Gang *gang, const Mask *lanes, Frame *frame, const Op *op, unsigned state);
 // Takes `lanes` out of path number `index`, and makes them ready at its next op.
 void gang_release(Gang *gang, size_t index, Mask lanes);
 void gang_drop_empty_paths(Gang *gang);
 bool gang_wake_yielded(Gang *gang);
 
 // Some of the active lanes, but not all, wait at `op`.
-void gang_split(Gang *gang, Mask lanes, const Op *op, unsigned state);
+void gang_split(Gang *gang, const Mask *lanes, const Op *op, unsigned state);
 // All of them do. Returns NULL.
 const Op *gang_park(Gang *gang, const Op *op, unsigned state);
 // Ends the threads of some active lanes.

@@ -60,11 +60,14 @@ static bool is_allowed(const Gang *gang, const Access *access, const MemoryRegio
     return region->event.space == SPACE_GLOBAL && gang->block->grid->memory->is_all_writable;
 }
 
-bool place_look_up(Gang *gang, const Access *access, uint64_t address, GangPlace *place) {
-    *place = nearest_place(gang, address);
-    if (!place->region || !is_allowed(gang, access, place->region)) return false;
-    if (address >> WINDOW_SHIFT != WINDOW_LOCAL)
-        gang->worker->last_regions[access->number] = place->region;
+bool place_look_up(Gang *gang, const Access *access, uint64_t address) {
+    GangPlace place = nearest_place(gang, address);
+    if (!place.region || !is_allowed(gang, access, place.region)) return false;
+    // Frames come and go, and another block may free what came from the heap.
+    bool lasts = address >> WINDOW_SHIFT != WINDOW_LOCAL && !place.region->event.is_heap;
+    AccessSite *site = &gang->sites[access->number];
+    site->place = place;
+    site->size = lasts ? place.region->event.size : 0;
     return true;
 }
 

@@ -10,19 +10,13 @@ typedef struct Access {
     MemoryScope scope;
     uint32_t size, alignment;
     int64_t displacement; // added to each address
-    uint32_t number;      // among the program's accesses
+    uint32_t scale;       // of its index, if it has one: see access_resolve
+    bool index_is_signed;
+    uint32_t number; // among the program's accesses
     bool result_unused;
     bool overwrites; // an atomic that makes no use of the old value
     bool may_defer;  // an atomic that can be put off until the turn
 } Access;
-
-// A region as one gang sees it.
-typedef struct GangPlace {
-    const MemoryRegion *region; // NULL if the address is near none
-    uint64_t start;
-    uintptr_t bytes;
-    uint64_t lane_stride; // in local memory, each lane has its own copy
-} GangPlace;
 
 static inline GangPlace place_of(const Gang *gang, const MemoryRegion *region) {
     if (!region) return (GangPlace){0};
@@ -37,9 +31,8 @@ static inline bool place_holds(const GangPlace *place, uint64_t address, uint64_
            address - place->start <= place->region->event.size - size;
 }
 
-// False unless the access may use the region nearest to `address`, which is then remembered for its
-// next time.
-bool place_look_up(Gang *gang, const Access *access, uint64_t address, GangPlace *place);
+// False unless the access may use the region nearest to `address`, which then becomes its site's.
+bool place_look_up(Gang *gang, const Access *access, uint64_t address);
 GangPlace place_of_local(const Gang *gang, uint64_t address);
 FramePlace place_in_frame(const Gang *gang, const GangPlace *place);
 

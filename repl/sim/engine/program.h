@@ -8,18 +8,9 @@
 typedef struct Gang Gang;
 typedef struct Op Op;
 
-// A register of a whole gang. Most integers are uniform or affine in threadIdx, and need no lanes.
-// Bits above the register's width may be anything.
-typedef struct RegisterValue {
-    union {
-        Affine affine; // if `lanes` is NULL
-        Mask mask;     // a predicate, whatever `lanes` is
-    };
-    Lanes *lanes;
-} RegisterValue;
-
 typedef enum Width { WIDTH_NARROW, WIDTH_WIDE, WIDTH_PREDICATE } Width; // narrow: up to 32 bits
-typedef enum Bank { BANK_FRAME, BANK_CONSTANT, BANK_SPECIAL, BANK_COUNT } Bank;
+// Once a function is finished, constants and special registers have slots in its frame too.
+typedef enum Bank { BANK_FRAME, BANK_CONSTANT, BANK_SPECIAL } Bank;
 
 // Threads that wait at ops from `from` up to `to` may still need a register.
 typedef struct Liveness {
@@ -46,12 +37,17 @@ typedef enum Flow {
 
 struct Op {
     Handler *run;
+    // Where the first result and the first three sources lie among a frame's values, in bytes. A
+    // source that is not there is zero.
+    uint32_t result_offset, source_offsets[3];
     Operand *results, *sources;
     const void *detail; // the handler's own
     const PtxInstruction *instruction;
     int32_t target; // relative to this op, once the function is finished
     uint8_t result_count, source_count, flow;
-    bool is_quiet; // a jump back round a loop that changes nothing which other threads can see
+    uint8_t operation; // of one that has a SIMD loop, its OperationId; else OPERATION_COUNT
+    bool is_pure;      // it does nothing but give its results
+    bool is_quiet;     // a jump back round a loop that changes nothing which other threads can see
 };
 
 typedef struct CarriedValue {
@@ -67,14 +63,22 @@ typedef struct Loop {
     size_t carried_count;
 } Loop;
 
+// A slot that holds a constant of the program, or a special register.
+typedef struct Preset {
+    uint32_t slot, index;
+    Bank bank;
+} Preset;
+
 typedef struct Function {
     const PtxFunction *ptx;
     uint64_t address;
     uint32_t number; // in the program
     const Op *ops;
-    const Loop *loops; // by op; that of a jump backwards tells of its loop
-    uint32_t op_count, slot_count;
-    const uint32_t *unset_slots; // those that may be read before they are written
+    const Loop *loops;             // by op; that of a jump backwards tells of its loop
+    uint32_t op_count, slot_count; // the last slots are the presets
+    const Preset *presets;
+    uint32_t preset_count, block_preset_count; // the first so many differ from block to block
+    const uint32_t *unset_slots;               // those that may be read before they are written
     uint32_t unset_count;
     const MemoryRegion *regions; // in each thread's frame: the parameters, then the local variables
     uint32_t region_count, frame_bytes;

@@ -14,10 +14,6 @@ typedef struct Meeting {
     uint8_t sources[WARP_LANES]; // of a shuffle, for observers
 } Meeting;
 
-static const RegisterValue *source_in(const Gang *gang, const Frame *frame, const Operand *source) {
-    return source->bank == BANK_FRAME ? &frame->values[source->slot] : value_at(gang, source);
-}
-
 void rendezvous_shuffle_sources(const WarpOperation *shuffle, LaneValues *in, LaneValues *out) {
     for (size_t lane = 0; lane < WARP_LANES; lane++) {
         in[0][lane] = lane;
@@ -30,7 +26,7 @@ static void find_sources(const Gang *gang, Meeting *meeting, const Frame *frame,
                          uint32_t lanes) {
     LaneValues in[4], out[2];
     for (size_t i = 1; i <= 2; i++)
-        value_read_warp(gang, source_in(gang, frame, &op->sources[i]), op->sources[i].width,
+        value_read_warp(gang, &frame->values[op->sources[i].slot], op->sources[i].width,
                         meeting->warp, in[i]);
     rendezvous_shuffle_sources(op->detail, in, out);
     EACH_BIT (bit, lanes) meeting->sources[bit] = out[0][bit];
@@ -44,7 +40,7 @@ static void join(const Gang *gang, Meeting *meeting, const Frame *frame, const O
     if (operation->is_shuffle && gang->block->views) find_sources(gang, meeting, frame, op, lanes);
     if (!operation->has_member_mask) return;
     const Operand *source = &op->sources[op->source_count - 1];
-    const RegisterValue *value = source_in(gang, frame, source);
+    const RegisterValue *value = &frame->values[source->slot];
     EACH_BIT (bit, lanes)
         meeting->masks[bit] =
             value_lane(gang, value, source->width, meeting->warp * WARP_LANES + bit);
@@ -97,7 +93,7 @@ bool rendezvous_gather(Gang *gang, const Op *op) {
         gang_park(gang, op, PATH_AT_WARP);
         return false;
     }
-    if (mask_any(late)) gang_split(gang, late, op, PATH_AT_WARP);
+    if (mask_any(late)) gang_split(gang, &late, op, PATH_AT_WARP);
     return true;
 }
 
@@ -135,7 +131,7 @@ static void read_sources(const Gang *gang, const Path *path, unsigned warp, uint
                          LaneValues *in) {
     for (size_t i = 0; i < path->op->source_count; i++) {
         const Operand *source = &path->op->sources[i];
-        const RegisterValue *value = source_in(gang, path->frame, source);
+        const RegisterValue *value = &path->frame->values[source->slot];
         EACH_BIT (bit, lanes)
             in[i][bit] = value_lane(gang, value, source->width, warp * WARP_LANES + bit);
     }

@@ -94,13 +94,9 @@ static bool is_spinning(Gang *gang, const Op *jump, bool has_polled) {
     return has_come_round(gang, jump, is_due || has_polled);
 }
 
-const Op *spin_jump_back(Gang *gang, const Op *jump) {
+__attribute__((noinline)) static const Op *jump_back_warily(Gang *gang, const Op *jump) {
     const Op *target = jump + jump->target;
     Block *block = gang->block;
-    if (!worker_spend(gang->worker, 1 - jump->target)) return gang_park(gang, target, PATH_READY);
-    gang->trips++;
-    gang->divergent_trips = gang->paths.count ? gang->divergent_trips + 1 : 0;
-    block->has_moved |= !jump->is_quiet;
     bool has_polled = gang->poll, waits = has_polled && is_idle(gang);
     bool spins = is_spinning(gang, jump, has_polled);
     if (spins && !loop_of(gang, jump)->reads_memory) return end_endless_loop(gang, jump);
@@ -113,6 +109,17 @@ const Op *spin_jump_back(Gang *gang, const Op *jump) {
     if (gang->trips % TIME_SLICE) return target;
     gang->is_preempted = block->has_moved = true;
     return gang_park(gang, target, PATH_READY);
+}
+
+const Op *spin_jump_back(Gang *gang, const Op *jump) {
+    const Op *target = jump + jump->target;
+    if (!worker_spend(gang->worker, 1 - jump->target)) return gang_park(gang, target, PATH_READY);
+    gang->trips++;
+    gang->divergent_trips = gang->paths.count ? gang->divergent_trips + 1 : 0;
+    gang->block->has_moved |= !jump->is_quiet;
+    if (gang->poll || gang->watch.jump || gang->trips % FIRST_WATCHED_TRIP == 0)
+        return jump_back_warily(gang, jump);
+    return target;
 }
 
 void spin_count_round(Block *block) {

@@ -46,8 +46,9 @@ typedef struct Path {
 // Bounds on the active lanes.
 typedef struct Extent {
     Mask lanes;
-    unsigned warps, first, last;
-    bool is_dense;             // every lane between those is active
+    unsigned warps;
+    Rows rows;                 // from the first of them to the last
+    bool is_dense;             // every lane of those rows is active
     uint32_t low[3], spans[3]; // threadIdx is from `low` to `low + spans`
 } Extent;
 
@@ -60,8 +61,23 @@ typedef struct LoopWatch {
     bool is_changing;
 } LoopWatch;
 
+// A region as one gang sees it.
+typedef struct GangPlace {
+    const MemoryRegion *region; // NULL if the address is near none
+    uint64_t start;
+    uintptr_t bytes;
+    uint64_t lane_stride; // in local memory, each lane has its own copy
+} GangPlace;
+
+// Where one of the program's accesses went the last time.
+typedef struct AccessSite {
+    GangPlace place;
+    uint64_t size;         // of that region; 0 if it has to be looked up each time
+    uint64_t offset, move; // in it, and how far that was from the time before
+} AccessSite;
+
 struct Gang {
-    RegisterValue *banks[BANK_COUNT];
+    RegisterValue *values; // of the frame
     Mask active;
     unsigned warps;       // a bit for each that has an active lane
     Extent extent, whole; // of the active lanes, and of the live ones at some time
@@ -73,7 +89,11 @@ struct Gang {
     VEC(Path) paths;
     unsigned first_thread, lane_count;
     const uint32_t *indices[3]; // each lane's threadIdx
+    Dim3 shape;                 // of the block
+    uint64_t ranks[3];          // a thread's rank, as the strides of an affine value
+    AccessSite *sites;          // for each access of the program
     const Simd *simd;
+    const RunningGrid *grid;
     Block *block;
     Worker *worker;
 
@@ -85,10 +105,16 @@ struct Gang {
     LoopWatch watch;
 };
 
+typedef union BlockMask {
+    uint32_t warps[MAX_BLOCK_WARPS];
+    Mask gangs[MAX_BLOCK_THREADS / GANG_LANES];
+} BlockMask;
+
 typedef struct Barrier {
-    uint32_t arrived[MAX_BLOCK_WARPS], ayes[MAX_BLOCK_WARPS];
+    BlockMask arrived, ayes;
     uint32_t expected; // threads; 0 for the whole block
     bool has_passers;  // some arrived without waiting
+    bool has_votes;    // some want a result
 } Barrier;
 
 struct Block {
@@ -146,7 +172,8 @@ typedef struct DeferredSums {
 } DeferredSums;
 
 struct Worker {
-    Lanes scratch[3], addresses, offsets, pointers;
+    Lanes scratch[4], addresses, indices, offsets, pointers;
+    RegisterValue expanded[3]; // stand for affine sources, whose lanes are in `scratch`
     RunningGrid *grid;
     Block *block; // the one that is running
     Block *own;   // the one that new blocks start in
@@ -157,7 +184,6 @@ struct Worker {
     DeferredSums sums;
     const uint8_t *stored; // what the access in hand stores, if an observer is to be told
     uint8_t packed[GANG_LANES * 32];
-    const MemoryRegion **last_regions; // for each access of the program
 
     // Work is counted in ops. The worker looks up from it when the fuel is spent.
     int64_t fuel;

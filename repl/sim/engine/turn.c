@@ -32,13 +32,13 @@ Worker *worker_new(RunningGrid *grid) {
     worker->grid = grid;
     worker->fuel = WORKER_FUEL;
     worker->batch_size = 1;
-    worker->last_regions = mem_alloc((grid->program->access_count + 1) * sizeof(MemoryRegion *));
+    for (size_t i = 0; i < COUNT_OF(worker->expanded); i++)
+        worker->expanded[i] = (RegisterValue){.lanes = &worker->scratch[i], .spread = SPREAD_LANES};
     return worker;
 }
 
 void worker_free(Worker *worker) {
     launch_result_free(&worker->findings);
-    free(worker->last_regions);
     free(worker);
 }
 

@@ -8,12 +8,16 @@ Lanes *lanes_new(void) {
     return lines_alloc(sizeof(Lanes) + CACHE_LINE);
 }
 
+void lanes_give(Block *block, Lanes *lanes) {
+    VEC_PUSH(&block->spare_lanes, lanes);
+}
+
 void value_read_warp(const Gang *gang, const RegisterValue *value, Width width, unsigned warp,
                      uint64_t *out) {
     size_t first = (size_t)warp * WARP_LANES;
-    if (width == WIDTH_WIDE && value->lanes) {
+    if (width == WIDTH_WIDE && value->spread == SPREAD_LANES) {
         memcpy(out, value->lanes->wide + first, WARP_LANES * sizeof *out);
-    } else if (width == WIDTH_NARROW && value->lanes) {
+    } else if (width == WIDTH_NARROW && value->spread == SPREAD_LANES) {
         for (size_t i = 0; i < WARP_LANES; i++) out[i] = value->lanes->narrow[first + i];
     } else if (width != WIDTH_PREDICATE && value_is_uniform(value)) {
         gang->simd->widths[WIDTH_WIDE].broadcast(out, value_lane(gang, value, width, 0));
@@ -22,44 +26,55 @@ void value_read_warp(const Gang *gang, const RegisterValue *value, Width width, 
     }
 }
 
-static Lanes *own_lanes(Gang *gang, RegisterValue *value, Width width) {
-    if (value->lanes) return value->lanes;
-    value->lanes = lanes_take(gang->block);
-    gang->simd->widths[width == WIDTH_WIDE].expand(value->lanes, &value->affine, gang->indices,
-                                                   mask_warps(&gang->live));
+Lanes *value_own_lanes(Gang *gang, RegisterValue *value, Width width) {
+    if (value->spread == SPREAD_LANES) return value->lanes;
+    gang->simd->widths[width == WIDTH_WIDE].expand(value_room(gang, value), &value->affine,
+                                                   gang->indices, mask_warps(&gang->live));
+    value->spread = SPREAD_LANES;
     return value->lanes;
 }
 
-static void merge(Gang *gang, const Operand *result, LaneSource source) {
-    Lanes *into = own_lanes(gang, value_at(gang, result), result->width);
-    loops_for(gang, result)->merge(into, source, &gang->active, gang->warps);
+static void merge(Gang *gang, const Operand *result, const RegisterValue *source) {
+    RegisterValue *value = value_at(gang, result);
+    Lanes *into = value_own_lanes(gang, value, result->width);
+    loops_for(gang, result)->select(into, source, value, &gang->active, gang->warps);
 }
 
-void result_merge_lanes(Gang *gang, const Operand *result, Lanes *lanes) {
-    merge(gang, result,
-          (LaneSource){lanes, (size_t)WARP_LANES * (result->width == WIDTH_WIDE ? 8 : 4)});
-    lanes_give(gang->block, lanes);
+void result_put_lanes(Gang *gang, const Operand *result, Lanes *lanes) {
+    RegisterValue *value = value_at(gang, result);
+    if (result_is_shared(gang, result)) {
+        merge(gang, result, &(RegisterValue){.lanes = lanes, .spread = SPREAD_LANES});
+        lanes_give(gang->block, lanes);
+        return;
+    }
+    if (value->lanes) lanes_give(gang->block, value->lanes);
+    value->lanes = lanes;
+    value->spread = SPREAD_LANES;
+}
+
+static bool has_affine(const RegisterValue *value, const Affine *affine) {
+    if (value->spread == SPREAD_LANES || value->affine.base != affine->base) return false;
+    return memcmp(value->affine.strides, affine->strides, sizeof affine->strides) == 0;
 }
 
 void result_merge_affine(Gang *gang, const Operand *result, const Affine *affine) {
-    const RegisterValue *old = value_at(gang, result);
-    if (!old->lanes && memcmp(&old->affine, affine, sizeof *affine) == 0) return;
-    Lanes *lanes = lanes_take(gang->block);
+    if (has_affine(value_at(gang, result), affine)) return;
     if (affine_is_uniform(affine)) {
-        loops_for(gang, result)->broadcast(lanes, affine->base);
-        merge(gang, result, (LaneSource){lanes, 0});
-        lanes_give(gang->block, lanes);
-    } else {
-        loops_for(gang, result)->expand(lanes, affine, gang->indices, gang->warps);
-        result_merge_lanes(gang, result, lanes);
+        merge(gang, result, &(RegisterValue){.affine.base = affine->base});
+        return;
     }
+    Lanes *lanes = lanes_take(gang->block);
+    loops_for(gang, result)->expand(lanes, affine, gang->indices, gang->warps);
+    result_put_lanes(gang, result, lanes);
 }
 
 void result_put_uniform(Gang *gang, const Operand *result, uint64_t bits) {
     if (result->width == WIDTH_PREDICATE) {
-        result_put_mask(gang, result, mask_filled(bits & 1));
+        value_put_mask(gang, value_at(gang, result), mask_filled(bits & 1));
+    } else if (result_is_shared(gang, result)) {
+        result_merge_affine(gang, result, &(Affine){.base = bits});
     } else {
-        result_put_affine(gang, result, (Affine){.base = bits});
+        value_set_affine(value_at(gang, result), &(Affine){.base = bits});
     }
 }
 
@@ -68,13 +83,13 @@ void result_put_each(Gang *gang, const Operand *result, const uint64_t *by_lane)
         Mask mask = {0};
         EACH_LANE (lane, gang->active)
             if (by_lane[lane] & 1) mask_add(&mask, lane);
-        result_put_mask(gang, result, mask);
+        value_put_mask(gang, value_at(gang, result), mask);
         return;
     }
     Lanes *lanes = lanes_take(gang->block);
-    LaneSource source = {by_lane, WARP_LANES * sizeof *by_lane};
+    const RegisterValue source = {.lanes = (void *)by_lane, .spread = SPREAD_LANES};
     OperationId copy = result->width == WIDTH_WIDE ? OPERATION_move64 : OPERATION_low_half;
-    gang->simd->operations[copy].lanes(lanes, (LaneSource[]){source, source, source}, gang->warps);
+    gang->simd->operations[copy].lanes(lanes, &source, &source, &source, gang->warps);
     result_put_lanes(gang, result, lanes);
 }
 
@@ -86,9 +101,9 @@ void value_write_warp(Gang *gang, RegisterValue *value, Width width, unsigned wa
             value->mask.warps[warp] &= ~(1U << bit);
             value->mask.warps[warp] |= (uint32_t)(in[bit] & 1) << bit;
         } else if (width == WIDTH_WIDE) {
-            own_lanes(gang, value, width)->wide[lane] = in[bit];
+            value_own_lanes(gang, value, width)->wide[lane] = in[bit];
         } else {
-            own_lanes(gang, value, width)->narrow[lane] = in[bit];
+            value_own_lanes(gang, value, width)->narrow[lane] = in[bit];
         }
     }
 }

@@ -3,8 +3,20 @@
 
 #include "sim/engine/state.h"
 
+// For the steps of a handler, so that an Affine or a Mask stays in the host's registers.
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 static inline RegisterValue *value_at(const Gang *gang, const Operand *operand) {
-    return &gang->banks[operand->bank][operand->slot];
+    return &gang->values[operand->slot];
+}
+
+// These two are quicker than value_at. The index is below 3.
+static inline RegisterValue *op_source(const Gang *gang, const Op *op, size_t index) {
+    return (RegisterValue *)((char *)gang->values + op->source_offsets[index]);
+}
+
+static inline RegisterValue *op_result(const Gang *gang, const Op *op) {
+    return (RegisterValue *)((char *)gang->values + op->result_offset);
 }
 
 static inline bool affine_is_uniform(const Affine *affine) {
@@ -20,7 +32,12 @@ static inline void affine_copy(Affine *to, const Affine *from) {
 }
 
 static inline bool value_is_uniform(const RegisterValue *value) {
-    return !value->lanes && affine_is_uniform(&value->affine);
+    return value->spread == SPREAD_UNIFORM;
+}
+
+static inline void value_set_affine(RegisterValue *value, const Affine *affine) {
+    affine_copy(&value->affine, affine);
+    value->spread = affine_is_uniform(affine) ? SPREAD_UNIFORM : SPREAD_AFFINE;
 }
 
 static inline uint64_t affine_at(const Gang *gang, const Affine *affine, unsigned lane) {
@@ -33,7 +50,8 @@ static inline uint64_t affine_at(const Gang *gang, const Affine *affine, unsigne
 static inline uint64_t value_lane(const Gang *gang, const RegisterValue *value, Width width,
                                   unsigned lane) {
     if (width == WIDTH_PREDICATE) return mask_has(&value->mask, lane);
-    if (value->lanes) return width ? value->lanes->wide[lane] : value->lanes->narrow[lane];
+    if (value->spread == SPREAD_LANES)
+        return width ? value->lanes->wide[lane] : value->lanes->narrow[lane];
     uint64_t bits = affine_at(gang, &value->affine, lane);
     return width ? bits : (uint32_t)bits;
 }
@@ -46,27 +64,27 @@ static inline const SimdWidth *loops_for(const Gang *gang, const Operand *operan
     return &gang->simd->widths[operand->width == WIDTH_WIDE];
 }
 
-// These two may build the lanes in `scratch`.
+// It may build the lanes in `scratch`.
 static inline const Lanes *operand_lanes(const Gang *gang, const Operand *operand, Lanes *scratch) {
     const RegisterValue *value = value_at(gang, operand);
-    if (value->lanes) return value->lanes;
+    if (value->spread == SPREAD_LANES) return value->lanes;
     loops_for(gang, operand)->expand(scratch, &value->affine, gang->indices, gang->warps);
     return scratch;
 }
 
-static inline LaneSource operand_source(const Gang *gang, const Operand *operand, Lanes *scratch) {
-    const RegisterValue *value = value_at(gang, operand);
-    if (!value_is_uniform(value))
-        return (LaneSource){operand_lanes(gang, operand, scratch),
-                            (size_t)WARP_LANES * (operand->width == WIDTH_WIDE ? 8 : 4)};
-    loops_for(gang, operand)->broadcast(scratch, value->affine.base);
-    return (LaneSource){scratch, 0};
+// One of the first three sources, as a SIMD loop takes it.
+static inline const RegisterValue *op_loop_source(const Gang *gang, const Op *op, size_t index) {
+    const RegisterValue *value = op_source(gang, op, index);
+    if (value->spread != SPREAD_AFFINE) return value;
+    const RegisterValue *expanded = &gang->worker->expanded[index];
+    operand_lanes(gang, &op->sources[index], expanded->lanes);
+    return expanded;
 }
 
 void value_read_warp(const Gang *gang, const RegisterValue *value, Width width, unsigned warp,
                      uint64_t *out);
 
-// A result is built in fresh lanes, which result_put_lanes then takes.
+// A result may be built in fresh lanes, which result_put_lanes then takes.
 NEVER_NULL Lanes *lanes_new(void);
 
 static inline Lanes *lanes_take(Block *block) {
@@ -74,48 +92,43 @@ static inline Lanes *lanes_take(Block *block) {
                                     : lanes_new();
 }
 
-static inline void lanes_give(Block *block, Lanes *lanes) {
-    if (block->spare_lanes.count < block->spare_lanes.capacity) {
-        block->spare_lanes.items[block->spare_lanes.count++] = lanes;
-    } else {
-        VEC_PUSH(&block->spare_lanes, lanes);
-    }
-}
+void lanes_give(Block *block, Lanes *lanes);
 
 // If no waiting lane can need a register, a write need not keep those lanes, and so may be affine.
 static inline bool result_is_shared(const Gang *gang, const Operand *result) {
-    return result->live.from < gang->parked.to && gang->parked.from < result->live.to;
+    return gang->parked.to && result->live.from < gang->parked.to &&
+           gang->parked.from < result->live.to;
 }
 
-void result_merge_lanes(Gang *gang, const Operand *result, Lanes *lanes);
+// The register's own lanes, with anything in them.
+static inline Lanes *value_room(const Gang *gang, RegisterValue *value) {
+    if (!value->lanes) value->lanes = lanes_take(gang->block);
+    return value->lanes;
+}
+
+// The same, with its value in them.
+Lanes *value_own_lanes(Gang *gang, RegisterValue *value, Width width);
+
+void result_put_lanes(Gang *gang, const Operand *result, Lanes *lanes);
 void result_merge_affine(Gang *gang, const Operand *result, const Affine *affine);
 
-static inline void result_put_lanes(Gang *gang, const Operand *result, Lanes *lanes) {
-    if (result_is_shared(gang, result)) {
-        result_merge_lanes(gang, result, lanes);
+// Puts an op's first result.
+ALWAYS_INLINE void op_put_affine(Gang *gang, const Op *op, Affine affine) {
+    if (!result_is_shared(gang, op->results)) {
+        value_set_affine(op_result(gang, op), &affine);
         return;
     }
-    RegisterValue *value = &gang->banks[BANK_FRAME][result->slot];
-    if (value->lanes) lanes_give(gang->block, value->lanes);
-    value->lanes = lanes;
+    Affine copy;
+    affine_copy(&copy, &affine);
+    result_merge_affine(gang, op->results, &copy);
 }
 
-static inline void result_put_affine(Gang *gang, const Operand *result, Affine affine) {
-    if (result_is_shared(gang, result)) {
-        Affine copy;
-        affine_copy(&copy, &affine);
-        result_merge_affine(gang, result, &copy);
-        return;
-    }
-    RegisterValue *value = &gang->banks[BANK_FRAME][result->slot];
-    affine_copy(&value->affine, &affine);
-    if (value->lanes) lanes_give(gang->block, value->lanes);
-    value->lanes = NULL;
+ALWAYS_INLINE void value_put_mask(const Gang *gang, RegisterValue *value, Mask mask) {
+    value->mask = mask_or(mask_and(mask, gang->active), mask_without(value->mask, gang->active));
 }
 
-static inline void result_put_mask(Gang *gang, const Operand *result, Mask mask) {
-    Mask *old = &gang->banks[BANK_FRAME][result->slot].mask;
-    *old = mask_or(mask_and(mask, gang->active), mask_without(*old, gang->active));
+ALWAYS_INLINE void op_put_mask(Gang *gang, const Op *op, Mask mask) {
+    value_put_mask(gang, op_result(gang, op), mask);
 }
 
 // These take any width, and are slower.

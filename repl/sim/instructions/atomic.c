@@ -7,7 +7,8 @@
 
 typedef enum Shortcut { SHORTCUT_NONE, SHORTCUT_ADD_INTEGER, SHORTCUT_ADD_FLOAT } Shortcut;
 
-// Sources: the address, then the elements of b, then those of c.
+enum { ADDRESS, INDEX, VALUES }; // the sources. The values are the elements of b, then those of c.
+
 typedef struct Atomic {
     Access access;
     Semantics semantics;
@@ -51,33 +52,72 @@ static bool is_in_shared(const Block *block, const uint8_t *bytes) {
     return (uintptr_t)bytes - (uintptr_t)block->shared < block->grid->shared_bytes;
 }
 
+// Each lane adds to the word at base + scale * indices[lane].
+ALWAYS_INLINE void add_indexed(Gang *gang, const Target *target, const uint32_t *addends,
+                               bool defers) {
+    Worker *worker = gang->worker;
+    const uintptr_t base = target->address.base, scale = target->scale;
+    const int32_t *indices = target->indices;
+    EACH_LANE (lane, gang->active) {
+        uint32_t *word = (uint32_t *)(base + scale * indices[lane]);
+        if (defers) {
+            worker_defer_sum(worker, word, addends[lane]);
+        } else {
+            *word += addends[lane];
+        }
+    }
+}
+
+static void add_word(Worker *worker, uintptr_t address, uint32_t addend, bool defers) {
+    if (defers) {
+        worker_defer_sum(worker, (uint32_t *)address, addend);
+    } else {
+        *(uint32_t *)address += addend;
+    }
+}
+
+static void add_integers(Gang *gang, Target *target, const uint32_t *addends, bool defers) {
+    if (target->form == TARGET_INDEXED && defers) {
+        add_indexed(gang, target, addends, true);
+    } else if (target->form == TARGET_INDEXED) {
+        add_indexed(gang, target, addends, false);
+    } else if (target->form == TARGET_UNIFORM) {
+        uint32_t sum = 0;
+        EACH_LANE (lane, gang->active) sum += addends[lane];
+        add_word(gang->worker, target->address.base, sum, defers);
+    } else {
+        target_list(gang, target);
+        EACH_LANE (lane, gang->active)
+            add_word(gang->worker, (uintptr_t)target_bytes(target, lane), addends[lane], defers);
+    }
+}
+
 // One 32-bit element, whose old value no one wants: histograms and sums.
 static const Op *run_reduction(Gang *gang, const Op *op) {
     const Atomic *atomic = op->detail;
     Worker *worker = gang->worker;
     Target target;
-    if (!transfer_resolve_each(gang, op, &atomic->access, 0, &target)) return NULL;
-    const uint32_t *operands = operand_lanes(gang, &op->sources[1], worker->scratch)->narrow;
-    const Block *block = gang->block;
-    bool has_turn = worker->has_turn, sums = atomic->shortcut == SHORTCUT_ADD_INTEGER;
-    if (sums && (has_turn || atomic->access.space == PTX_SHARED)) {
-        EACH_LANE (lane, gang->active) *(uint32_t *)target_bytes(&target, lane) += operands[lane];
-    } else if (sums && atomic->access.space == PTX_GLOBAL) {
-        EACH_LANE (lane, gang->active)
-            worker_defer_sum(worker, (uint32_t *)target_bytes(&target, lane), operands[lane]);
-    } else {
-        if (!has_turn && atomic->access.space != PTX_SHARED) worker_flush_sums(worker);
-        EACH_LANE (lane, gang->active) {
-            uint8_t *bytes = target_bytes(&target, lane);
-            if (has_turn || is_in_shared(block, bytes)) {
-                update(atomic, is_in_shared(block, bytes), bytes, operands[lane], 0);
-            } else {
-                VEC_PUSH(&worker->batch->deferred,
-                         (DeferredAtomic){apply_deferred, bytes, operands[lane], atomic});
-            }
+    if (!access_resolve(gang, op, &atomic->access, ADDRESS, &target)) return NULL;
+    worker->fuel -= 32;
+    const uint32_t *operands = operand_lanes(gang, &op->sources[VALUES], worker->scratch)->narrow;
+    bool may_defer = !worker->has_turn && atomic->access.space != PTX_SHARED;
+    if (atomic->shortcut == SHORTCUT_ADD_INTEGER &&
+        (!may_defer || atomic->access.space == PTX_GLOBAL)) {
+        add_integers(gang, &target, operands, may_defer);
+        return op + 1;
+    }
+    if (may_defer) worker_flush_sums(worker);
+    target_list(gang, &target);
+    EACH_LANE (lane, gang->active) {
+        uint8_t *bytes = target_bytes(&target, lane);
+        bool is_shared = is_in_shared(gang->block, bytes);
+        if (is_shared || !may_defer) {
+            update(atomic, is_shared, bytes, operands[lane], 0);
+        } else {
+            VEC_PUSH(&worker->batch->deferred,
+                     (DeferredAtomic){apply_deferred, bytes, operands[lane], atomic});
         }
     }
-    worker->fuel -= 32;
     return op + 1;
 }
 
@@ -86,9 +126,9 @@ static void run_lane(Gang *gang, const Op *op, unsigned lane, uint8_t *bytes,
     const Atomic *atomic = op->detail;
     uint64_t b[SEMANTICS_MAX_RESULTS] = {0}, c[SEMANTICS_MAX_RESULTS] = {0};
     for (size_t i = 0; i < atomic->element_count; i++) {
-        b[i] = operand_lane(gang, &op->sources[1 + i], lane);
+        b[i] = operand_lane(gang, &op->sources[VALUES + i], lane);
         if (atomic->compares)
-            c[i] = operand_lane(gang, &op->sources[1 + atomic->element_count + i], lane);
+            c[i] = operand_lane(gang, &op->sources[VALUES + atomic->element_count + i], lane);
     }
     if (atomic->is_whole) {
         for (size_t i = 0; i < 2; i++) olds[i][lane] = ((uint64_t *)bytes)[i];
@@ -113,7 +153,7 @@ static void run_lane(Gang *gang, const Op *op, unsigned lane, uint8_t *bytes,
 static const Op *run_atomic(Gang *gang, const Op *op) {
     const Atomic *atomic = op->detail;
     Target target;
-    if (!transfer_resolve_each(gang, op, &atomic->access, 0, &target)) return NULL;
+    if (!transfer_resolve_each(gang, op, &atomic->access, ADDRESS, &target)) return NULL;
     if (!gang->worker->has_turn && atomic->access.space != PTX_SHARED)
         worker_flush_sums(gang->worker);
     uint64_t olds[SEMANTICS_MAX_RESULTS][GANG_LANES];
@@ -159,17 +199,18 @@ void atomic_lower(Lowering *lowering) {
     size_t first = lowering->instruction->opcode == PTX_OP_ATOM;
     bool result_unused = !first || is_unused(lowering, lower_operand(lowering, 0));
     Atomic atomic = describe(lowering, result_unused);
-    Operands results = {0}, sources = {0};
+    Operands results = {0}, sources = {.count = VALUES};
     if (!result_unused) lower_results(lowering, &results, lower_operand(lowering, 0), type);
-    lower_append(lowering, &sources, transfer_lower_address(lowering, first, &atomic.access));
+    Operand address = transfer_lower_address(lowering, first, &atomic.access);
     for (size_t i = 1; i <= 1U + atomic.compares; i++)
         lower_sources(lowering, &sources, lower_operand(lowering, first + i), type);
-    if (sources.count != 1 + (atomic.element_count << atomic.compares) ||
+    indexing_lower_address(lowering, address, &atomic.access, sources.items);
+    if (sources.count != VALUES + (atomic.element_count << atomic.compares) ||
         results.count > atomic.element_count)
         lower_refuse(lowering, NULL);
     bool is_reduction = atomic.access.may_defer && atomic.access.size == 4 &&
                         atomic.element_count == 1 &&
-                        operand_takes_width(&sources.items[1], WIDTH_NARROW);
+                        operand_takes_width(&sources.items[VALUES], WIDTH_NARROW);
     lower_emit(lowering, is_reduction ? run_reduction : run_atomic, &results, &sources,
                LOWER_DETAIL(lowering, atomic));
 }

@@ -37,7 +37,7 @@ static void enter(Gang *gang, const Op *op, const Function *callee, Mask lanes) 
     for (size_t i = 0; i < MIN(call->arguments->count, callee->ptx->param_count); i++)
         copy_variable(lanes, frame, callee->ptx->params[i], gang->frame,
                       call->arguments->items[i].variable);
-    gang_add_path(gang, (Path){lanes, frame, callee->ops, PATH_READY});
+    gang_add_path(gang, &lanes, frame, callee->ops, PATH_READY);
     worker_spend(gang->worker, callee->op_count + callee->frame_bytes / 4);
 }
 
@@ -154,7 +154,7 @@ static const Op *run_return(Gang *gang, const Op *op) {
     const PtxOperand *results = ((const Call *)frame->call->detail)->results;
     for (size_t i = 0; i < MIN(results->count, ptx->result_count); i++)
         copy_variable(gang->active, caller, results->items[i].variable, frame, ptx->results[i]);
-    gang_add_path(gang, (Path){gang->active, caller, frame->call + 1, PATH_READY});
+    gang_add_path(gang, &gang->active, caller, frame->call + 1, PATH_READY);
     frame_leave(gang->block, frame, gang->active);
     return NULL;
 }

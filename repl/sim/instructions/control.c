@@ -1,39 +1,27 @@
 // Branches, and the ends of threads.
-#include "sim/engine/events.h"
+#include "sim/engine/branch.h"
 #include "sim/engine/findings.h"
-#include "sim/engine/gang.h"
-#include "sim/engine/spin.h"
 #include "sim/instructions/instructions.h"
 
 const Op *control_run_jump(Gang *gang, const Op *op) {
-    return op->target > 0 ? op + op->target : spin_jump_back(gang, op);
+    return branch_jump(gang, op);
 }
 
-typedef struct Branch {
-    Mask flip; // set if lanes take it when the predicate is false
-    bool is_told;
-} Branch;
+static const Op *run_branch_if(Gang *gang, const Op *op) {
+    return branch_take(gang, op, op_source(gang, op, 0)->mask);
+}
 
-// When lanes part, those with the earlier op go on.
-static const Op *run_branch(Gang *gang, const Op *op) {
-    const Branch *branch = op->detail;
-    Mask taken = mask_and(mask_xor(value_at(gang, op->sources)->mask, branch->flip), gang->active);
-    if (gang->block->grid->observes_branches && branch->is_told) events_branch(gang, op, taken);
-    if (!mask_any(taken)) return op + 1;
-    Mask others = mask_without(gang->active, taken);
-    if (!mask_any(others)) return control_run_jump(gang, op);
-    if (op->target > 0) {
-        gang_split(gang, taken, op + op->target, PATH_READY);
-        return op + 1;
-    }
-    gang_split(gang, others, op + 1, PATH_READY);
-    return spin_jump_back(gang, op);
+static const Op *run_branch_unless(Gang *gang, const Op *op) {
+    return branch_take(gang, op, mask_without(gang->active, op_source(gang, op, 0)->mask));
 }
 
 size_t control_emit_branch(Lowering *lowering, Operand predicate, bool value) {
-    Branch branch = {mask_filled(!value), lowering->instruction->opcode == PTX_OP_BRA};
-    lower_emit(lowering, run_branch, NULL, OPERANDS(predicate), LOWER_DETAIL(lowering, branch))
-        ->flow = FLOW_BRANCH;
+    Op *op = comparison_emit_branch(lowering, predicate, value);
+    Handler *run = value ? run_branch_if : run_branch_unless;
+    if (!op) op = lower_emit(lowering, run, NULL, OPERANDS(predicate), NULL);
+    op->flow = FLOW_BRANCH;
+    // Any other instruction branches to a place among its own ops, which has no label.
+    if (lowering->instruction->opcode != PTX_OP_BRA) lowering->first_certain = UINT32_MAX;
     return lowering->ops.count - 1;
 }
 
@@ -62,8 +50,8 @@ void control_lower_table(Lowering *lowering) {
         lower_refuse(lowering, NULL);
     for (size_t i = 0; i < labels->count; i++) {
         Operand is_chosen = lower_temporary(lowering, WIDTH_PREDICATE);
-        predicate_emit_comparison(lowering, COMPARISON_equal32, is_chosen, index,
-                                  lower_constant(lowering, i, WIDTH_NARROW));
+        comparison_emit(lowering, COMPARISON_equal32, is_chosen, index,
+                        lower_constant(lowering, i, WIDTH_NARROW));
         control_emit_branch(lowering, is_chosen, true);
         aim_last_op(lowering, &labels->items[i]);
     }

@@ -49,8 +49,10 @@ bool address_lower_local(Lowering *lowering, const PtxOperand *base, int64_t off
                          Operand *address);
 Operand special_lower(Lowering *lowering, PtxSpecial special);
 Operand address_lower_variable(Lowering *lowering, const PtxVariable *variable, int64_t offset);
-void predicate_emit_comparison(Lowering *lowering, ComparisonId id, Operand result, Operand a,
-                               Operand b);
+void comparison_emit(Lowering *lowering, ComparisonId id, Operand result, Operand a, Operand b);
+bool comparison_lower(Lowering *lowering, Operand result, Operand *sources); // or declines
+// One op for a branch and the comparison that only it needs. NULL if it has no such comparison.
+Op *comparison_emit_branch(Lowering *lowering, Operand predicate, bool value);
 void predicate_emit_copy(Lowering *lowering, Operand result, Operand source, bool negated);
 bool predicate_emit_selection(Lowering *lowering, Operand result, Operands *sources);
 Operand predicate_lower_not(Lowering *lowering, Operand source);
@@ -71,6 +73,8 @@ void reference_run(Gang *gang, const Op *op, const Semantics *semantics);
 // The access that an instruction's words describe, and the address that operand `index` gives.
 Access transfer_access(Lowering *lowering, MemoryOp op, uint32_t size);
 Operand transfer_lower_address(Lowering *lowering, size_t index, Access *access);
+// Gives such an address as two sources, a base and an index: see access_resolve.
+void indexing_lower_address(Lowering *lowering, Operand address, Access *access, Operand *sources);
 // Resolves the address in one of the op's sources, as a list.
 bool transfer_resolve_each(Gang *gang, const Op *op, const Access *access, size_t source,
                            Target *target);

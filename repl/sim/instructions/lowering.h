@@ -25,7 +25,10 @@ typedef struct Lowering {
     OpList ops;
     VEC(uint32_t) label_uses; // ops whose `target` is as yet the index of a PTX instruction
     uint32_t register_count;
-    Operand carry, allocated; // the carry flag, and how many bytes alloca has given
+    VEC(uint32_t) last_writes;    // by register: the index of the last op to write it, plus one
+    uint32_t first_certain;       // threads come to the next op only through those from here on
+    uint32_t known_constants[64]; // by a hash of their bits: the slots of recent ones, plus one
+    Operand carry, allocated;     // the carry flag, and how many bytes alloca has given
 } Lowering;
 
 typedef struct Operands {
@@ -51,6 +54,7 @@ const PtxOperand *lower_address_operand(Lowering *lowering, size_t index);
 
 Operand lower_temporary(Lowering *lowering, Width width);
 Operand lower_constant(Lowering *lowering, uint64_t bits, Width width);
+Operand lower_launch_constant(Lowering *lowering); // which each launch sets
 // `type` is that of a literal. It may emit ops that compute the value.
 Operand lower_source(Lowering *lowering, const PtxOperand *operand, PtxType type);
 Operand lower_result(Lowering *lowering, const PtxOperand *operand, PtxType type);
@@ -58,6 +62,12 @@ Operand lower_result(Lowering *lowering, const PtxOperand *operand, PtxType type
 void lower_sources(Lowering *lowering, Operands *list, const PtxOperand *operand, PtxType type);
 void lower_results(Lowering *lowering, Operands *list, const PtxOperand *operand, PtxType type);
 void lower_append(Lowering *lowering, Operands *list, Operand operand);
+
+// The op that must have given a register the value it has now, if its own sources still have
+// theirs. Otherwise NULL. It lasts until the next op is emitted.
+const Op *lower_definition(const Lowering *lowering, Operand value);
+// False unless it is a constant.
+bool lower_literal(const Lowering *lowering, Operand operand, uint64_t *bits);
 
 // Gives a constant the width, and tells whether a register has it.
 bool operand_takes_width(Operand *operand, Width width);

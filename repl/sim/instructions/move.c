@@ -109,7 +109,7 @@ void move_lower_space_test(Lowering *lowering) {
     operation_emit(lowering, OPERATION_shr_u64, window,
                    OPERANDS(lower_source(lowering, lower_operand(lowering, 1), PTX_U64),
                             lower_constant(lowering, WINDOW_SHIFT, WIDTH_NARROW)));
-    predicate_emit_comparison(
+    comparison_emit(
         lowering, COMPARISON_equal64, lower_result(lowering, lower_operand(lowering, 0), PTX_PRED),
         window,
         lower_constant(lowering, windows[move_space_of(lowering->instruction)], WIDTH_WIDE));

@@ -1,9 +1,13 @@
 // The computing instructions that have SIMD loops. A result is worked out once if all sources are
 // uniform, and stays affine if it can.
+#include <fenv.h>
 #include <string.h>
 
 #include "sim/engine/affine.h"
+#include "sim/engine/lanes.h"
 #include "sim/instructions/instructions.h"
+
+_Static_assert(OPERATION_COUNT <= UINT8_MAX, "an op has a byte for its operation");
 
 typedef struct Row {
     const char *spellings;
@@ -19,74 +23,34 @@ typedef struct Row {
 static const Row rows[] = {SIMD_OPERATIONS(X)};
 #undef X
 
-typedef struct Operation {
-    OperationId id;
-    AffineRule rule;
-    Semantics semantics; // for run_partial
-} Operation;
-
-static inline Lanes *compute_lanes(Gang *gang, const Op *op, OperationId id, unsigned warps) {
-    LaneSource in[3];
-    for (size_t i = 0; i < op->source_count; i++)
-        in[i] = operand_source(gang, &op->sources[i], &gang->worker->scratch[i]);
-    for (size_t i = op->source_count; i < 3; i++) in[i] = (LaneSource){gang->worker->scratch, 0};
-    Lanes *out = lanes_take(gang->block);
-    gang->simd->operations[id].lanes(out, in, warps);
-    return out;
-}
-
-static const Op *run_operation(Gang *gang, const Op *op) {
-    static const RegisterValue zero;
-    const Operation *operation = op->detail;
-    const RegisterValue *in[3] = {value_at(gang, &op->sources[0]),
-                                  op->source_count > 1 ? value_at(gang, &op->sources[1]) : &zero,
-                                  op->source_count > 2 ? value_at(gang, &op->sources[2]) : &zero};
-    if (!in[0]->lanes && !in[1]->lanes && !in[2]->lanes) {
-
-        if (value_is_uniform(in[0]) && value_is_uniform(in[1]) && value_is_uniform(in[2])) {
-            uint64_t bits = gang->simd->operations[operation->id].scalar(
-                in[0]->affine.base, in[1]->affine.base, in[2]->affine.base);
-            result_put_affine(gang, op->results, (Affine){.base = bits});
-            return op + 1;
-        }
-        if (affine_apply(gang, op, operation->rule, in)) return op + 1;
-    }
-    result_put_lanes(gang, op->results, compute_lanes(gang, op, operation->id, gang->warps));
-    return op + 1;
-}
-
-// The commonest of all.
-static const Op *run_add(Gang *gang, const Op *op) {
-    const RegisterValue *a = value_at(gang, &op->sources[0]), *b = value_at(gang, &op->sources[1]);
-    if (a->lanes || b->lanes) return run_operation(gang, op);
-    result_put_affine(gang, op->results, affine_add(a->affine, b->affine));
-    return op + 1;
-}
-
-// NaNs are left to the reference, which knows their payloads; and so are floats that .ftz may
-// flush.
-static const Op *run_partial(Gang *gang, const Op *op) {
-    const Operation *operation = op->detail;
-    bool is_wide = op->results->width == WIDTH_WIDE, is_uniform = true;
-    for (size_t i = 0; i < op->source_count; i++)
-        is_uniform &= value_is_uniform(value_at(gang, &op->sources[i]));
-    unsigned warps = is_uniform ? 1U << gang->extent.first / WARP_LANES : gang->warps;
-    Lanes *out = compute_lanes(gang, op, operation->id, warps);
-    LaneSource result = {out, (size_t)WARP_LANES * (is_wide ? 8 : 4)};
+// Whether no active lane has a NaN, or a float that .ftz may flush.
+static bool are_plain(const Gang *gang, const RegisterValue *result, Width width, unsigned warps) {
+    ComparisonId id = width == WIDTH_WIDE ? COMPARISON_ordered_f64 : COMPARISON_plain_f32;
     Mask plain = mask_filled(true);
-    gang->simd->comparisons[is_wide ? COMPARISON_ordered_f64 : COMPARISON_plain_f32].lanes(
-        &plain, (LaneSource[]){result, result}, warps);
-    if (mask_any(mask_without(gang->active, plain))) {
-        reference_run(gang, op, &operation->semantics);
+    gang->simd->comparisons[id].lanes(&plain, result, result, warps);
+    return !mask_any(mask_without(gang->active, plain));
+}
+
+// Any other result is left to the reference, which knows the payloads of NaNs.
+static const Op *run_partial(Gang *gang, const Op *op) {
+    Width width = op->results->width;
+    unsigned first = gang->extent.rows.first;
+    bool is_uniform = op_spread(gang, op) == SPREAD_UNIFORM;
+    bool rounds_down = rows[op->operation].rule == RULE_DOWNWARD;
+    unsigned warps = is_uniform ? 1U << first / WARP_LANES : gang->warps;
+    RegisterValue result = {.lanes = lanes_take(gang->block), .spread = SPREAD_LANES};
+    if (rounds_down) fesetround(FE_DOWNWARD);
+    bool has_no_nan = lanes_compute(gang, op, result.lanes, warps);
+    if (rounds_down) fesetround(FE_TONEAREST);
+    if (!(width == WIDTH_WIDE && has_no_nan) && !are_plain(gang, &result, width, warps)) {
+        reference_run(gang, op, op->detail);
     } else if (is_uniform) {
-        result_put_uniform(gang, op->results,
-                           value_lane(gang, &(RegisterValue){.lanes = out}, op->results->width,
-                                      gang->extent.first));
+        result_put_uniform(gang, op->results, value_lane(gang, &result, width, first));
     } else {
-        result_put_lanes(gang, op->results, out);
+        result_put_lanes(gang, op->results, result.lanes);
         return op + 1;
     }
-    lanes_give(gang->block, out);
+    lanes_give(gang->block, result.lanes);
     return op + 1;
 }
 
@@ -97,16 +61,16 @@ static bool emit(Lowering *lowering, OperationId id, const Semantics *semantics,
     if (result.width != row->result || !sources.count || sources.count > 3) return false;
     for (size_t i = 0; i < sources.count; i++)
         if (!operand_takes_width(&sources.items[i], row->sources[i])) return false;
-    Operation operation = {.id = id, .rule = row->rule};
-    Handler *run = row->rule == RULE_ADD && sources.count == 2 ? run_add : run_operation;
     for (size_t i = 0; flushes && i < sources.count; i++)
         sources.items[i] = operation_lower_flush(lowering, sources.items[i]);
-    if (row->makes_floats && (flushes || row->rule == RULE_PARTIAL || row->result == WIDTH_WIDE)) {
-        operation.semantics = *semantics;
-        run = run_partial;
+    Op *op = lower_emit(lowering, affine_handler(row->rule), OPERANDS(result), &sources, NULL);
+    op->operation = id;
+    op->is_pure = true;
+    bool is_partial = row->rule == RULE_PARTIAL || row->rule == RULE_DOWNWARD;
+    if (row->makes_floats && (flushes || is_partial || row->result == WIDTH_WIDE)) {
+        op->run = run_partial;
+        op->detail = LOWER_DETAIL(lowering, *semantics);
     }
-    Op *op =
-        lower_emit(lowering, run, OPERANDS(result), &sources, LOWER_DETAIL(lowering, operation));
     if (row->rule == RULE_COPY) op->flow = FLOW_COPY;
     return true;
 }

@@ -18,7 +18,7 @@ static uint32_t lane_special(PtxSpecial special, unsigned thread) {
 static const Op *run_lane_special(Gang *gang, const Op *op) {
     PtxSpecial special = *(const PtxSpecial *)op->detail;
     Lanes *lanes = lanes_take(gang->block);
-    for (unsigned lane = gang->extent.first; lane <= gang->extent.last; lane++)
+    for (unsigned lane = gang->extent.rows.first; lane < gang->extent.rows.end; lane++)
         lanes->narrow[lane] = lane_special(special, gang->first_thread + lane);
     result_put_lanes(gang, op->results, lanes);
     return op + 1;

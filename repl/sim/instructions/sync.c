@@ -16,22 +16,18 @@ static const Op *run_shuffle(Gang *gang, const Op *op) {
     gang->simd->widths[WIDTH_WIDE].broadcast(in[2], width->affine.base);
     rendezvous_shuffle_sources(op->detail, in, pattern);
 
+    uint32_t sources[WARP_LANES], inside = 0;
+    for (size_t i = 0; i < WARP_LANES; i++) sources[i] = pattern[0][i] % WARP_LANES;
+
     const Lanes *from = operand_lanes(gang, &op->sources[0], gang->worker->scratch);
     Lanes *to = lanes_take(gang->block);
-    EACH_BIT (warp, gang->warps) {
-        size_t first = (size_t)warp * WARP_LANES;
-        for (size_t i = 0; i < WARP_LANES; i++)
-            to->narrow[first + i] = from->narrow[first + pattern[0][i] % WARP_LANES];
-        uint32_t absent = ~gang->active.warps[warp];
-        for (size_t i = 0; absent && i < WARP_LANES; i++)
-            if (absent >> pattern[0][i] % WARP_LANES & 1) to->narrow[first + i] = 0;
-    }
+    gang->simd->shuffle(to->narrow, from->narrow, sources, &gang->active, gang->warps);
     result_put_lanes(gang, &op->results[0], to);
     if (op->result_count == 1) return op + 1;
-    Mask inside = {0};
-    for (size_t i = 0; i < WARP_LANES; i++) inside.warps[0] |= (uint32_t)pattern[1][i] << i;
-    for (size_t warp = 1; warp < GANG_WARPS; warp++) inside.warps[warp] = inside.warps[0];
-    result_put_mask(gang, &op->results[1], inside);
+    for (size_t i = 0; i < WARP_LANES; i++) inside |= (uint32_t)pattern[1][i] << i;
+    Mask mask;
+    for (size_t warp = 0; warp < GANG_WARPS; warp++) mask.warps[warp] = inside;
+    value_put_mask(gang, value_at(gang, &op->results[1]), mask);
     return op + 1;
 }
 
@@ -89,16 +85,26 @@ static BarrierKind barrier_kind(const PtxInstruction *instruction) {
     return ptx_has_modifier(instruction, "or") ? BARRIER_OR : BARRIER_SYNC;
 }
 
-// bar.sync number{, count} and bar.red result, number{, count}, predicate
+static Handler *barrier_handler(const Lowering *lowering, BarrierKind kind,
+                                const Operands *sources) {
+    uint64_t number, count;
+    if (kind != BARRIER_SYNC || !lower_literal(lowering, sources->items[0], &number) ||
+        !lower_literal(lowering, sources->items[1], &count))
+        return barrier_run;
+    return number < BARRIERS && !count ? barrier_run_plain : barrier_run;
+}
+
 // Each block is a cluster of its own. A thread counts as arrived only once it waits.
 static void lower_cluster_barrier(Lowering *lowering) {
     if (!ptx_has_modifier(lowering->instruction, "wait")) return;
     BarrierKind kind = barrier_kind(lowering->instruction);
     Operand zero = lower_constant(lowering, 0, WIDTH_NARROW);
-    lower_emit(lowering, barrier_run, NULL, OPERANDS(zero, zero), LOWER_DETAIL(lowering, kind))
+    lower_emit(lowering, barrier_handler(lowering, kind, OPERANDS(zero, zero)), NULL,
+               OPERANDS(zero, zero), LOWER_DETAIL(lowering, kind))
         ->flow = FLOW_PAUSE;
 }
 
+// bar.sync number{, count} and bar.red result, number{, count}, predicate
 void sync_lower_barrier(Lowering *lowering) {
     const PtxInstruction *instruction = lowering->instruction;
     if (ptx_has_modifier(instruction, "cluster")) {
@@ -124,8 +130,9 @@ void sync_lower_barrier(Lowering *lowering) {
         lower_append(lowering, &sources,
                      lower_source(lowering, lower_operand(lowering, 2 + has_count), PTX_PRED));
     }
-    lower_emit(lowering, barrier_run, &results, &sources, LOWER_DETAIL(lowering, kind))->flow =
-        FLOW_PAUSE;
+    lower_emit(lowering, barrier_handler(lowering, kind, &sources), &results, &sources,
+               LOWER_DETAIL(lowering, kind))
+        ->flow = FLOW_PAUSE;
 }
 
 // Every access takes effect in order, so a fence matters only to observers.
@@ -148,7 +155,7 @@ void sync_lower_fence(Lowering *lowering) {
 
 static const Op *run_sleep(Gang *gang, const Op *op) {
     enum { LONGEST_NANOSECONDS = 1000000 };
-    uint64_t nanoseconds = operand_lane(gang, op->sources, gang->extent.first);
+    uint64_t nanoseconds = operand_lane(gang, op->sources, gang->extent.rows.first);
     gang->block->clock += 2 * MIN(nanoseconds, LONGEST_NANOSECONDS);
     return op + 1;
 }

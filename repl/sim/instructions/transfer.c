@@ -5,11 +5,14 @@
 
 enum { MAX_ELEMENTS = 8, MAX_BYTES = 32 };
 
+enum { ADDRESS, INDEX, VALUES }; // the sources
+
 typedef struct Transfer {
     Access access;
     uint32_t element_size;
     bool is_signed;
     uint8_t ids[MAX_ELEMENTS]; // a LoadId or StoreId for each element
+    VectorId vector;           // VECTOR_COUNT if no loop moves its elements together
 } Transfer;
 
 Access transfer_access(Lowering *lowering, MemoryOp op, uint32_t size) {
@@ -42,9 +45,7 @@ Operand transfer_lower_address(Lowering *lowering, size_t index, Access *access)
 
 bool transfer_resolve_each(Gang *gang, const Op *op, const Access *access, size_t source,
                            Target *target) {
-    const Operand *address = &op->sources[source];
-    if (!access_resolve(gang, op, access, value_at(gang, address), address->width, target))
-        return false;
+    if (!access_resolve(gang, op, access, source, target)) return false;
     target_list(gang, target);
     return true;
 }
@@ -59,71 +60,155 @@ static uint64_t read_element(const Transfer *transfer, uintptr_t address) {
     }
 }
 
+static inline uintptr_t line_start(const Gang *gang, const Target *target) {
+    unsigned thread = gang->first_thread + gang->extent.rows.first;
+    return target->address.base + target->address.strides[0] * thread;
+}
+
 // Moves one element of each lane, and then aims at the next.
-static void move_element(const Gang *gang, const SimdTransfer *loops, Lanes *lanes, Target *target,
-                         uint32_t size) {
-    if (target->form == TARGET_LIST) {
-        loops->list(lanes, target->base, target->offsets, &gang->active);
-        target->base += size;
+ALWAYS_INLINE void move_element(const Gang *gang, const SimdTransfer *loops, Lanes *lanes,
+                                Target *target, uint32_t size) {
+    const Rows *rows = &gang->extent.rows;
+    uintptr_t base = target->address.base;
+    if (target->form == TARGET_LINE) {
+        loops->line(lanes, rows->first, rows->end, line_start(gang, target),
+                    target->address.strides[0], target->ahead);
+    } else if (target->form == TARGET_ROWS) {
+        loops->rows(lanes, rows, &target->address, target->ahead);
+    } else if (target->form == TARGET_INDEXED) {
+        loops->indexed(lanes, base, target->indices, target->scale, &gang->active);
+    } else if (target->form == TARGET_LIST) {
+        loops->list(lanes, base, target->offsets, &gang->active);
     } else {
-        loops->rows(lanes, &target->rows);
-        target->rows.address.base += size;
+        loops->line(lanes, rows->end - 1, rows->end, base, size, 0);
     }
+    target->address.base = base + size;
+}
+
+static bool moves_vectors(const Transfer *transfer, const Target *target) {
+    return transfer->vector != VECTOR_COUNT && target->form == TARGET_LINE &&
+           target->address.strides[0] == transfer->access.size;
+}
+
+// No result is put before all have been read, since one of them may be the index.
+static void load_elements(Gang *gang, const Op *op, Target *target) {
+    const Transfer *transfer = op->detail;
+    const Rows *rows = &gang->extent.rows;
+    Lanes *elements[MAX_ELEMENTS];
+    for (size_t i = 0; i < op->result_count; i++) elements[i] = lanes_take(gang->block);
+    if (moves_vectors(transfer, target)) {
+        gang->simd->vector_loads[transfer->vector](elements, rows->first, rows->end,
+                                                   line_start(gang, target));
+    } else {
+        for (size_t i = 0; i < op->result_count; i++)
+            move_element(gang, &gang->simd->loads[transfer->ids[i]], elements[i], target,
+                         transfer->element_size);
+    }
+    for (size_t i = 0; i < op->result_count; i++)
+        result_put_lanes(gang, &op->results[i], elements[i]);
+}
+
+static const Op *run_vector_load(Gang *gang, const Op *op) {
+    const Transfer *transfer = op->detail;
+    Target target;
+    if (!access_resolve(gang, op, &transfer->access, ADDRESS, &target)) return NULL;
+    if (target.form != TARGET_UNIFORM) {
+        load_elements(gang, op, &target);
+        return op + 1;
+    }
+    for (size_t i = 0; i < op->result_count; i++) {
+        uint64_t bits = read_element(transfer, target.address.base + i * transfer->element_size);
+        result_put_uniform(gang, &op->results[i], bits);
+    }
+    return op + 1;
 }
 
 static const Op *run_load(Gang *gang, const Op *op) {
     const Transfer *transfer = op->detail;
     Target target;
-    if (!access_resolve(gang, op, &transfer->access, value_at(gang, op->sources),
-                        op->sources->width, &target))
-        return NULL;
-    for (size_t i = 0; i < op->result_count; i++) {
-        if (target.form == TARGET_UNIFORM) {
-            uint64_t bits = read_element(transfer, target.base + i * transfer->element_size);
-            result_put_affine(gang, &op->results[i], (Affine){.base = bits});
-            continue;
-        }
-        Lanes *lanes = lanes_take(gang->block);
-        move_element(gang, &gang->simd->loads[transfer->ids[i]], lanes, &target,
-                     transfer->element_size);
-        result_put_lanes(gang, &op->results[i], lanes);
+    if (!access_resolve(gang, op, &transfer->access, ADDRESS, &target)) return NULL;
+    if (target.form == TARGET_UNIFORM) {
+        op_put_affine(gang, op, (Affine){.base = read_element(transfer, target.address.base)});
+        return op + 1;
     }
+    RegisterValue *result = op_result(gang, op);
+    if (result_is_shared(gang, op->results)) {
+        if (target.form <= TARGET_ROWS && !gang->extent.is_dense) {
+            load_elements(gang, op, &target);
+            return op + 1;
+        }
+        value_own_lanes(gang, result, op->results->width);
+    }
+    result->spread = SPREAD_LANES;
+    move_element(gang, &gang->simd->loads[transfer->ids[0]], value_room(gang, result), &target,
+                 transfer->element_size);
     return op + 1;
 }
 
 // The bytes that each lane stores, one lane after another.
 static const uint8_t *pack_values(Gang *gang, const Op *op) {
     const Transfer *transfer = op->detail;
+    const Operand *values = &op->sources[VALUES];
+    const Rows *rows = &gang->extent.rows;
     Worker *worker = gang->worker;
-    if (op->source_count == 2 && transfer->element_size == (op->sources[1].width ? 8 : 4))
-        return (const uint8_t *)operand_lanes(gang, &op->sources[1], worker->scratch);
-    for (size_t i = 1; i < op->source_count; i++) {
-        Rows rows = {.address = {(uintptr_t)worker->packed + (i - 1) * transfer->element_size,
-                                 {transfer->access.size}},
-                     .end = gang->extent.last + 1,
-                     .width = GANG_LANES};
-        const Lanes *lanes = operand_lanes(gang, &op->sources[i], worker->scratch);
-        gang->simd->stores[transfer->ids[i - 1]].rows((Lanes *)lanes, &rows);
+    size_t count = op->source_count - VALUES, size = transfer->access.size;
+    if (count == 1 && size == (values->width ? 8 : 4))
+        return (const uint8_t *)operand_lanes(gang, values, worker->scratch);
+    for (size_t i = 0; i < count; i++) {
+        const Lanes *lanes = operand_lanes(gang, &values[i], worker->scratch);
+        uint8_t *first = worker->packed + rows->first * size + i * transfer->element_size;
+        gang->simd->stores[transfer->ids[i]].line((Lanes *)lanes, rows->first, rows->end,
+                                                  (uintptr_t)first, size, 0);
     }
     return worker->packed;
+}
+
+static void store_vectors(Gang *gang, const Op *op, const Target *target) {
+    const Transfer *transfer = op->detail;
+    Lanes *elements[COUNT_OF(gang->worker->scratch)];
+    for (size_t i = 0; i + VALUES < op->source_count; i++)
+        elements[i] =
+            (Lanes *)operand_lanes(gang, &op->sources[VALUES + i], &gang->worker->scratch[i]);
+    gang->simd->vector_stores[transfer->vector](elements, gang->extent.rows.first,
+                                                gang->extent.rows.end, line_start(gang, target));
 }
 
 static const Op *run_store(Gang *gang, const Op *op) {
     const Transfer *transfer = op->detail;
     Worker *worker = gang->worker;
     Target target;
-    if (worker->grid->observed_spaces) worker->stored = pack_values(gang, op);
-    bool goes_on = access_resolve(gang, op, &transfer->access, value_at(gang, op->sources),
-                                  op->sources->width, &target);
+    if (gang->grid->observed_spaces) worker->stored = pack_values(gang, op);
+    bool goes_on = access_resolve(gang, op, &transfer->access, ADDRESS, &target);
     worker->stored = NULL;
     if (!goes_on) return NULL;
-    if (target.form == TARGET_UNIFORM) target.rows.first = target.rows.end - 1;
-    for (size_t i = 1; i < op->source_count; i++) {
-        const Lanes *lanes = operand_lanes(gang, &op->sources[i], worker->scratch);
-        move_element(gang, &gang->simd->stores[transfer->ids[i - 1]], (Lanes *)lanes, &target,
+    if (moves_vectors(transfer, &target)) {
+        store_vectors(gang, op, &target);
+        return op + 1;
+    }
+    for (size_t i = 0; i + VALUES < op->source_count; i++) {
+        const Lanes *lanes = operand_lanes(gang, &op->sources[VALUES + i], worker->scratch);
+        move_element(gang, &gang->simd->stores[transfer->ids[i]], (Lanes *)lanes, &target,
                      transfer->element_size);
     }
     return op + 1;
+}
+
+static VectorId find_vector(const Transfer *transfer, const Operand *elements, size_t count) {
+#define X(name, M, T, count) {sizeof(M), sizeof(T) == 8 ? WIDTH_WIDE : WIDTH_NARROW, count},
+    static const struct {
+        uint32_t element_size;
+        Width width;
+        size_t count;
+    } vectors[] = {SIMD_VECTORS(X)};
+#undef X
+    if (transfer->is_signed && transfer->element_size < 4) return VECTOR_COUNT;
+    for (VectorId id = 0; id < VECTOR_COUNT; id++) {
+        bool fits =
+            vectors[id].element_size == transfer->element_size && vectors[id].count == count;
+        for (size_t i = 0; i < count; i++) fits &= elements[i].width == vectors[id].width;
+        if (fits) return id;
+    }
+    return VECTOR_COUNT;
 }
 
 // False if the instruction has been refused.
@@ -142,6 +227,7 @@ static bool describe(Lowering *lowering, MemoryOp op, const Operands *values, si
         is_good = values->items[i].width == WIDTH_WIDE ||
                   (values->items[i].width == WIDTH_NARROW && transfer->element_size <= 4);
     if (!is_good) lower_refuse(lowering, NULL);
+    transfer->vector = find_vector(transfer, values->items + values->count - count, count);
     return is_good;
 }
 
@@ -156,7 +242,7 @@ static bool lower_parameter(Lowering *lowering, const Transfer *transfer, const 
         offset > variable->size || transfer->access.size > variable->size - offset)
         return false;
     for (size_t i = 0; i < results->count; i++) {
-        Operand constant = lower_constant(lowering, 0, WIDTH_WIDE);
+        Operand constant = lower_launch_constant(lowering);
         VEC_PUSH(&program->param_constants,
                  (ParamConstant){constant.slot,
                                  variable->offset + offset + i * transfer->element_size,
@@ -181,21 +267,26 @@ void transfer_lower_load(Lowering *lowering) {
         transfer.ids[i] =
             ids[results.items[i].width][transfer.is_signed][__builtin_ctz(transfer.element_size)];
     Operand address = transfer_lower_address(lowering, 1, &transfer.access);
-    lower_emit(lowering, run_load, &results, OPERANDS(address), LOWER_DETAIL(lowering, transfer));
+    Operands sources = {.count = VALUES};
+    indexing_lower_address(lowering, address, &transfer.access, sources.items);
+    lower_emit(lowering, results.count == 1 ? run_load : run_vector_load, &results, &sources,
+               LOWER_DETAIL(lowering, transfer));
 }
 
 void transfer_lower_store(Lowering *lowering) {
     static const StoreId ids[2][4] = {{STORE_u8_32, STORE_u16_32, STORE_u32_32},
                                       {STORE_u8_64, STORE_u16_64, STORE_u32_64, STORE_u64_64}};
     PtxType type = lowering->instruction->types[0];
-    Operands sources = {.count = 1};
+    Operands sources = {.count = VALUES};
     Transfer transfer;
     lower_sources(lowering, &sources, lower_operand(lowering, 1), type);
-    for (size_t i = 1; i < sources.count; i++)
+    for (size_t i = VALUES; i < sources.count; i++)
         operand_takes_width(&sources.items[i], width_of(type));
-    if (!describe(lowering, MEMORY_STORE, &sources, sources.count - 1, &transfer)) return;
-    for (size_t i = 1; i < sources.count; i++)
-        transfer.ids[i - 1] = ids[sources.items[i].width][__builtin_ctz(transfer.element_size)];
-    sources.items[0] = transfer_lower_address(lowering, 0, &transfer.access);
+    if (!describe(lowering, MEMORY_STORE, &sources, sources.count - VALUES, &transfer)) return;
+    for (size_t i = VALUES; i < sources.count; i++)
+        transfer.ids[i - VALUES] =
+            ids[sources.items[i].width][__builtin_ctz(transfer.element_size)];
+    Operand address = transfer_lower_address(lowering, 0, &transfer.access);
+    indexing_lower_address(lowering, address, &transfer.access, sources.items);
     lower_emit(lowering, run_store, NULL, &sources, LOWER_DETAIL(lowering, transfer));
 }

@@ -5,17 +5,6 @@
 
 #include "sim/semantics/segments.h"
 
-enum {
-    FRACTION_BITS = 23,
-    FRACTION_MASK = (1 << FRACTION_BITS) - 1,
-    OFFSET_BITS = 17,        // of the place within a segment
-    SQUARE_DROPS = 19,       // the squarer leaves out the partial products below this column
-    UNIT = 26 + OFFSET_BITS, // a table of units of 2^-26 gives values in units of 2^-UNIT
-};
-
-// What the unit adds to every value of a function, to centre its error.
-enum { RECIPROCAL_BIAS = 2023 << 4, ROOT_BIAS = -1, EXP2_BIAS = 6114 << 4, LOG2_BIAS = 1674 << 4 };
-
 // About offset² / 2^SQUARE_DROPS.
 static int64_t square(uint64_t offset) {
     uint64_t sum = 0;

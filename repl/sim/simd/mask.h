@@ -6,9 +6,14 @@
 enum { GANG_WARPS = EVENT_MAX_WARPS, GANG_LANES = GANG_WARPS * WARP_LANES };
 enum { MASK_WORDS = GANG_LANES / 64 };
 
+// Whole masks are read and written by halves. A processor stalls on a load that is wider than the
+// stores which it follows.
+typedef uint64_t MaskHalf __attribute__((vector_size(16)));
+
 typedef union Mask {
     uint32_t warps[GANG_WARPS];
     uint64_t words[MASK_WORDS];
+    MaskHalf halves[2];
 } Mask;
 
 // Declares `bit`, and visits each that is set in a 32-bit word, lowest first.
@@ -27,32 +32,29 @@ typedef union Mask {
                  rest_##lane &= rest_##lane - 1)
 
 static inline Mask mask_and(Mask a, Mask b) {
-    for (int i = 0; i < MASK_WORDS; i++) a.words[i] &= b.words[i];
-    return a;
+    return (Mask){.halves = {a.halves[0] & b.halves[0], a.halves[1] & b.halves[1]}};
 }
 
 static inline Mask mask_or(Mask a, Mask b) {
-    for (int i = 0; i < MASK_WORDS; i++) a.words[i] |= b.words[i];
-    return a;
+    return (Mask){.halves = {a.halves[0] | b.halves[0], a.halves[1] | b.halves[1]}};
 }
 
 static inline Mask mask_xor(Mask a, Mask b) {
-    for (int i = 0; i < MASK_WORDS; i++) a.words[i] ^= b.words[i];
-    return a;
+    return (Mask){.halves = {a.halves[0] ^ b.halves[0], a.halves[1] ^ b.halves[1]}};
 }
 
 static inline Mask mask_without(Mask a, Mask b) {
-    for (int i = 0; i < MASK_WORDS; i++) a.words[i] &= ~b.words[i];
-    return a;
+    return (Mask){.halves = {a.halves[0] & ~b.halves[0], a.halves[1] & ~b.halves[1]}};
 }
 
 static inline Mask mask_filled(bool value) {
-    uint64_t word = -(uint64_t)value;
-    return (Mask){.words = {word, word, word, word}};
+    MaskHalf half = {-(uint64_t)value, -(uint64_t)value};
+    return (Mask){.halves = {half, half}};
 }
 
 static inline bool mask_any(Mask mask) {
-    return (mask.words[0] | mask.words[1] | mask.words[2] | mask.words[3]) != 0;
+    MaskHalf either = mask.halves[0] | mask.halves[1];
+    return (either[0] | either[1]) != 0;
 }
 
 static inline bool mask_equal(Mask a, Mask b) {
@@ -79,28 +81,29 @@ static inline Mask mask_below(unsigned count) {
     return mask_prefixes[count];
 }
 
+// A bit for each warp that has a lane.
+static inline unsigned mask_warps(const Mask *mask) {
+    typedef int32_t Warps __attribute__((vector_size(16)));
+    Warps low = ((Warps)mask->halves[0] == 0) & (Warps){1, 2, 4, 8};
+    Warps high = ((Warps)mask->halves[1] == 0) & (Warps){16, 32, 64, 128};
+    MaskHalf pairs = (MaskHalf)(low | high);
+    uint64_t empty = pairs[0] | pairs[1];
+    return (uint8_t) ~(empty | empty >> 32);
+}
+
 // These two are for a mask that is not empty.
 static inline unsigned mask_first(const Mask *mask) {
-    unsigned i = 0;
-    while (i < MASK_WORDS - 1 && !mask->words[i]) i++;
-    return i * 64 + __builtin_ctzll(mask->words[i]);
+    unsigned warp = __builtin_ctz(mask_warps(mask));
+    return warp * WARP_LANES + __builtin_ctz(mask->warps[warp]);
 }
 
 static inline unsigned mask_last(const Mask *mask) {
-    unsigned i = MASK_WORDS - 1;
-    while (i && !mask->words[i]) i--;
-    return i * 64 + 63 - __builtin_clzll(mask->words[i]);
+    unsigned warp = 31 - __builtin_clz(mask_warps(mask));
+    return warp * WARP_LANES + 31 - __builtin_clz(mask->warps[warp]);
 }
 
 static inline unsigned mask_count(Mask mask) {
     unsigned count = 0;
     for (int i = 0; i < MASK_WORDS; i++) count += __builtin_popcountll(mask.words[i]);
     return count;
-}
-
-// A bit for each warp that has a lane.
-static inline unsigned mask_warps(const Mask *mask) {
-    unsigned warps = 0;
-    for (unsigned i = 0; i < GANG_WARPS; i++) warps |= (unsigned)(mask->warps[i] != 0) << i;
-    return warps;
 }

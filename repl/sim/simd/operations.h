@@ -8,7 +8,7 @@
 // value of 16 bits or fewer lies in a 32-bit lane, with anything above it. `no` marks a source that
 // is not there. The rule says how the result can stay affine. A result that is NaN is computed
 // again by the reference if it is a double or the rule is PARTIAL, and otherwise becomes the GPU's
-// NaN.
+// NaN. DOWNWARD is PARTIAL, with the host set to round that way.
 // clang-format off
 #define SIMD_OPERATIONS(X) \
     X(move32, "cvt.u32.u32 cvt.s32.s32 cvt.u32.s32 cvt.s32.u32", u32, u32, no, no, COPY, a) \
@@ -32,10 +32,10 @@
     X(mul_hi_s32, "mul.hi.s32", s32, s32, s32, no, NONE, (s64)a * b >> 32) \
     X(mul_hi_u32, "mul.hi.u32", u32, u32, u32, no, NONE, (u64)a * b >> 32) \
     X(mul_hi_u64, "mul.hi.u64", u64, u64, u64, no, NONE, (unsigned __int128)a * b >> 64) \
-    X(div_s32, "div.s32", u32, s32, s32, no, NONE, b ? quotient_s32(a, b) : ~0U) \
-    X(div_u32, "div.u32", u32, u32, u32, no, NONE, b ? quotient_u32(a, b) : ~0U) \
-    X(rem_s32, "rem.s32", u32, s32, s32, no, NONE, b ? a - quotient_s32(a, b) * b : ~0U) \
-    X(rem_u32, "rem.u32", u32, u32, u32, no, NONE, b ? a - quotient_u32(a, b) * b : ~0U) \
+    X(div_s32, "div.s32", u32, s32, s32, no, DIV, b ? quotient_s32(a, b) : ~0U) \
+    X(div_u32, "div.u32", u32, u32, u32, no, DIV, b ? quotient_u32(a, b) : ~0U) \
+    X(rem_s32, "rem.s32", u32, s32, s32, no, REM, b ? a - quotient_s32(a, b) * b : ~0U) \
+    X(rem_u32, "rem.u32", u32, u32, u32, no, REM, b ? a - quotient_u32(a, b) * b : ~0U) \
     X(div_s64, "div.s64", u64, s64, s64, no, NONE, b ? quotient_s64(a, b) : UINT64_MAX) \
     X(div_u64, "div.u64", u64, u64, u64, no, NONE, b ? a / b : UINT64_MAX) \
     X(rem_s64, "rem.s64", u64, s64, s64, no, NONE, b ? a - quotient_s64(a, b) * b : UINT64_MAX) \
@@ -100,16 +100,16 @@
     X(f32_of_f64, "cvt.rn.f32.f64", f32, f64, no, no, PARTIAL, a) \
     X(flush_f32, "", u32, u32, no, no, NONE, (a) & 0x7F800000 ? a : (a) & 0x80000000) \
     X(copysign_f32, "copysign.f32", u32, u32, u32, no, NONE, a >> 31 << 31 | b << 1 >> 1) \
-    X(fma_down_f32, "fma.rm.f32", f32, f32, f32, f32, PARTIAL, fma_downwards(a, b, c)) \
-    X(exp2, "ex2.approx.f32", f32, f32, no, no, PARTIAL, a < -126 && a > -151 ? NAN : special_exp2(a)) \
-    X(exp2_flushed, "ex2.approx.ftz.f32", f32, f32, no, no, NONE, special_exp2(a)) \
-    X(log2, "lg2.approx.f32", f32, f32, no, no, PARTIAL, special_log2(moderate(a))) \
-    X(reciprocal, "rcp.approx.f32", f32, f32, no, no, PARTIAL, special_reciprocal(moderate(a))) \
-    X(quotient, "div.approx.f32 div.full.f32", f32, f32, f32, no, PARTIAL, (a) * special_reciprocal(moderate(b))) \
-    X(root, "sqrt.approx.f32", f32, f32, no, no, PARTIAL, special_root(moderate(a))) \
-    X(inverse_root, "rsqrt.approx.f32", f32, f32, no, no, PARTIAL, special_reciprocal_root(moderate(a))) \
-    X(sine, "sin.approx.f32", f32, f32, no, no, PARTIAL, special_sine(turns_in(a))) \
-    X(cosine, "cos.approx.f32", f32, f32, no, no, PARTIAL, special_cosine(turns_in(a))) \
+    X(fma_down_f32, "fma.rm.f32", f32, f32, f32, f32, DOWNWARD, fmaf(a, b, c)) \
+    X(exp2, "ex2.approx.f32", f32, f32, no, no, PARTIAL, unless((a < -126) & (a > -151), unit_exp2(a))) \
+    X(exp2_flushed, "ex2.approx.ftz.f32", f32, f32, no, no, NONE, unit_exp2(a)) \
+    X(log2, "lg2.approx.f32", f32, f32, no, no, PARTIAL, unit_log2(a)) \
+    X(reciprocal, "rcp.approx.f32", f32, f32, no, no, PARTIAL, unit_reciprocal(a)) \
+    X(quotient, "div.approx.f32 div.full.f32", f32, f32, f32, no, PARTIAL, (a) * unit_reciprocal(b)) \
+    X(root, "sqrt.approx.f32", f32, f32, no, no, PARTIAL, unit_root(a)) \
+    X(inverse_root, "rsqrt.approx.f32", f32, f32, no, no, PARTIAL, unit_reciprocal_root(a)) \
+    X(sine, "sin.approx.f32", f32, f32, no, no, PARTIAL, unit_sine(a)) \
+    X(cosine, "cos.approx.f32", f32, f32, no, no, PARTIAL, unit_cosine(a)) \
     X(f32_of_half, "cvt.f32.f16", f32, u32, no, no, PARTIAL, widen_half(a)) \
     X(half_of_f32, "cvt.rn.f16.f32", u32, f32, no, no, NONE, round_to_half(a)) \
     X(f32_of_bfloat, "cvt.f32.bf16", f32, u32, no, no, PARTIAL, f32_from(a << 16)) \
@@ -162,4 +162,8 @@
 #define SIMD_STORES(X) \
     X(u8_32, uint8_t, u32) X(u16_32, uint16_t, u32) X(u32_32, u32, u32) X(u8_64, uint8_t, u64) \
     X(u16_64, uint16_t, u64) X(u32_64, u32, u64) X(u64_64, u64, u64)
+
+// X(name, type of an element in memory, type of its lanes, elements)
+#define SIMD_VECTORS(X) \
+    X(u8x4, uint8_t, u32, 4) X(u32x2, u32, u32, 2) X(u32x4, u32, u32, 4) X(u64x2, u64, u64, 2)
 // clang-format on

@@ -5,8 +5,16 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/semantics/special.h"
 #include "sim/simd/simd.h"
+
+// No iteration depends on another, which GCC would otherwise test at run time.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#if defined(__clang__)
+#define ACROSS(i, count) for (size_t i = 0; i < (count); i++)
+#else
+#define ACROSS(i, count) _Pragma("GCC ivdep") for (size_t i = 0; i < (count); i++)
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define REINTERPRET(name, From, To)                                                                \
     static inline To name(From value) {                                                            \
@@ -101,25 +109,4 @@ enum { HALF_ONES = 0x3C003C00 };
 static inline u32 round_to_bfloat(f32 value) {
     u32 bits = f32_bits(value);
     return isnan(value) ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
-}
-
-// The rest give NaN for what they leave to the reference.
-
-// The sum's error is exact, and tells on which side of a float the true value lies.
-static inline f32 fma_downwards(f32 a, f32 b, f32 c) {
-    f64 product = (f64)a * b, sum = product + c, addend = sum - product;
-    f64 error = (product - (sum - addend)) + (c - addend);
-    f32 nearest = (f32)sum;
-    u32 is_above = (nearest > sum) | ((nearest == sum) & (error < 0));
-    f32 result = f32_from(f32_bits(nearest) + (nearest < 0 ? is_above : -is_above));
-    return ((fabsf(nearest) > FLT_MIN) & (fabsf(nearest) < FLT_MAX)) ? result : NAN;
-}
-
-// What needs no scaling on its way through the special function unit.
-static inline f32 moderate(f32 a) {
-    return a == 0 || (fabsf(a) >= 0x1p-100F && fabsf(a) <= 0x1p100F) ? a : NAN;
-}
-
-static inline f32 turns_in(f32 radians) {
-    return (f32)f64_from(f64_bits((f64)moderate(radians) * 0x1.45F306p-3) >> 29 << 29);
 }

@@ -35,6 +35,18 @@ void registers_fold_constants(Arena *scratch, Lowering *lowering) {
     }
 }
 
+void registers_drop_unused(Arena *scratch, Lowering *lowering) {
+    uint32_t *reads = ARENA_ARRAY(scratch, uint32_t, lowering->register_count);
+    VEC_EACH (op, &lowering->ops)
+        EACH_SOURCE (source, op) reads[source->slot] += op->run != NULL;
+    for (size_t i = lowering->ops.count; i--;) {
+        Op *op = &lowering->ops.items[i];
+        if (!op->run || !op->is_pure || reads[op->results->slot]) continue;
+        op->run = NULL;
+        EACH_SOURCE (source, op) reads[source->slot]--;
+    }
+}
+
 typedef struct Link {
     uint32_t node;
     struct Link *next;
@@ -119,6 +131,55 @@ static uint32_t give_slots(const OpList *ops, Register *registers) {
     return slot_count;
 }
 
+// The slots of constants and special registers in one function's frame.
+typedef struct Presets {
+    VEC(Preset) list;
+    uint32_t first_slot;
+    uint32_t *slots[BANK_SPECIAL + 1]; // by bank and index, plus one
+} Presets;
+
+static void preset_operand(Presets *presets, Operand *operand) {
+    uint32_t *slot = &presets->slots[operand->bank][operand->slot];
+    if (!*slot) {
+        *slot = presets->first_slot + presets->list.count + 1;
+        VEC_PUSH(&presets->list, (Preset){*slot - 1, operand->slot, operand->bank});
+    }
+    operand->slot = *slot - 1;
+    operand->bank = BANK_FRAME;
+}
+
+static bool differs_by_block(const Operand *operand) {
+    if (operand->bank != BANK_SPECIAL) return false;
+    return operand->slot - PTX_SPECIAL_CTAID_X < 3 || operand->slot == PTX_SPECIAL_SMID;
+}
+
+static void give_presets(Arena *scratch, Lowering *lowering, Function *function) {
+    Operand zero = lower_constant(lowering, 0, WIDTH_WIDE);
+    Presets presets = {.first_slot = function->slot_count};
+    presets.slots[BANK_CONSTANT] =
+        ARENA_ARRAY(scratch, uint32_t, lowering->program->constants.count);
+    presets.slots[BANK_SPECIAL] = ARENA_ARRAY(scratch, uint32_t, PTX_SPECIAL_COUNT);
+    VEC_EACH (op, &lowering->ops)
+        for (size_t i = 0; i < op->source_count; i++)
+            if (differs_by_block(&op->sources[i])) preset_operand(&presets, &op->sources[i]);
+    function->block_preset_count = presets.list.count;
+    preset_operand(&presets, &zero);
+    VEC_EACH (op, &lowering->ops) {
+        for (size_t i = 0; i < op->source_count; i++)
+            if (op->sources[i].bank != BANK_FRAME) preset_operand(&presets, &op->sources[i]);
+        for (size_t i = 0; i < COUNT_OF(op->source_offsets); i++) {
+            const Operand *source = i < op->source_count ? &op->sources[i] : &zero;
+            op->source_offsets[i] = source->slot * sizeof(RegisterValue);
+        }
+        if (op->result_count) op->result_offset = op->results->slot * sizeof(RegisterValue);
+    }
+    function->preset_count = presets.list.count;
+    function->slot_count += presets.list.count;
+    function->presets = arena_copy(&lowering->program->arena, presets.list.items,
+                                   presets.list.count * sizeof(Preset));
+    VEC_FREE(&presets.list);
+}
+
 void registers_assign(Arena *scratch, Lowering *lowering, Function *function) {
     Graph graph = graph_build(scratch, &lowering->ops);
     Register *registers = ARENA_ARRAY(scratch, Register, lowering->register_count);
@@ -134,4 +195,5 @@ void registers_assign(Arena *scratch, Lowering *lowering, Function *function) {
     for (uint32_t i = 0; i < lowering->register_count; i++)
         if (registers[i].live.from == 0) unset[function->unset_count++] = registers[i].slot - 1;
     function->unset_slots = unset;
+    give_presets(scratch, lowering, function);
 }

@@ -5,5 +5,7 @@
 
 // Replaces each register that is only ever a copy of a constant. Its op loses its handler.
 void registers_fold_constants(Arena *scratch, Lowering *lowering);
+// Takes the handler from each pure op whose result nothing reads.
+void registers_drop_unused(Arena *scratch, Lowering *lowering);
 // Gives each operand its slot, and each result its liveness. The ops are in their final order.
 void registers_assign(Arena *scratch, Lowering *lowering, Function *function);

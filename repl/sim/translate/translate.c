@@ -11,17 +11,20 @@
 typedef struct Survey {
     uint32_t *mentions; // of each register
     bool *starts_run;   // for each instruction, and the end
+    bool *has_label;
 } Survey;
 
 static void survey_operand(const Survey *survey, const PtxOperand *operand, unsigned depth) {
     if (operand->kind == PTX_OPERAND_REGISTER) survey->mentions[operand->index]++;
-    if (operand->kind == PTX_OPERAND_LABEL) survey->starts_run[operand->index] = true;
+    if (operand->kind == PTX_OPERAND_LABEL)
+        survey->starts_run[operand->index] = survey->has_label[operand->index] = true;
     for (size_t i = 0; depth < 2 && i < operand->count; i++)
         survey_operand(survey, &operand->items[i], depth + 1);
 }
 
 static Survey survey_function(Arena *scratch, const PtxFunction *function) {
     Survey survey = {ARENA_ARRAY(scratch, uint32_t, function->register_count),
+                     ARENA_ARRAY(scratch, bool, function->instruction_count + 1),
                      ARENA_ARRAY(scratch, bool, function->instruction_count + 1)};
     survey.starts_run[0] = survey.starts_run[function->instruction_count] = true;
     for (size_t i = 0; i < function->instruction_count; i++) {
@@ -59,6 +62,8 @@ static void lower_instructions(Arena *scratch, Lowering *lowering) {
     lowering->mentions = survey.mentions;
     for (size_t i = 0; i < ptx->instruction_count; i++) {
         lowering->instruction = &ptx->instructions[i];
+        if (survey.has_label[i] || lowering->first_certain == UINT32_MAX)
+            lowering->first_certain = lowering->ops.count;
         lower_run_count(lowering, &survey, i);
         if (lowering->program->extra_events.steps) step_lower(lowering);
         instruction_lower(lowering);
@@ -76,6 +81,7 @@ static void lower_instructions(Arena *scratch, Lowering *lowering) {
 static void finish_function(Arena *scratch, Lowering *lowering, Function *function) {
     OpList *ops = &lowering->ops;
     registers_fold_constants(scratch, lowering);
+    registers_drop_unused(scratch, lowering);
     graph_lay_out(scratch, ops);
     Loop *loops = loops_find(scratch, lowering);
     registers_assign(scratch, lowering, function);
@@ -101,6 +107,7 @@ static void translate_function(Program *program, Function *function) {
     if (!program->refusal) finish_function(&scratch, &lowering, function);
     VEC_FREE(&lowering.ops);
     VEC_FREE(&lowering.label_uses);
+    VEC_FREE(&lowering.last_writes);
     free(contractions);
     arena_free(&scratch);
 }

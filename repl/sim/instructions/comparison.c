@@ -1,0 +1,196 @@
+// Comparisons. Those of affine values are mostly settled by their ranges.
+#include "sim/engine/affine.h"
+#include "sim/engine/branch.h"
+#include "sim/instructions/instructions.h"
+
+typedef struct Comparison {
+    ComparisonId id;
+    bool negated;
+    // For integers of 32 or 64 bits, whose ranges may settle it.
+    bool has_ranges, is_signed, is_equality, is_wide;
+} Comparison;
+
+// The lanes of one row for which a < b, or a == b, where a - b is `gap` at the first and grows by
+// `step`, which is 1 or -1.
+ALWAYS_INLINE Mask compare_in_row(const Extent *extent, int64_t gap, int64_t step,
+                                  bool is_equality) {
+    int64_t meeting = extent->rows.first - gap * step;
+    Mask before = mask_below(MIN(MAX(meeting, 0), GANG_LANES));
+    if (!is_equality && step > 0) return before;
+    Mask through = mask_below(MIN(MAX(meeting + 1, 0), GANG_LANES));
+    return mask_xor(through, is_equality ? before : mask_filled(true));
+}
+
+// In 64 bits, and biased so that it compares as unsigned.
+ALWAYS_INLINE uint64_t key_of(const Comparison *comparison, uint64_t bits) {
+    if (!comparison->is_wide)
+        bits = comparison->is_signed ? (uint64_t)(int32_t)bits : (uint32_t)bits;
+    return bits + ((uint64_t)comparison->is_signed << 63);
+}
+
+ALWAYS_INLINE bool compare_uniform(const Gang *gang, const Op *op) {
+    const Comparison *comparison = op->detail;
+    uint64_t a = op_source(gang, op, 0)->affine.base, b = op_source(gang, op, 1)->affine.base;
+    if (!comparison->has_ranges) return gang->simd->comparisons[comparison->id].scalar(a, b);
+    a = key_of(comparison, a);
+    b = key_of(comparison, b);
+    return comparison->is_equality ? a == b : a < b;
+}
+
+// The keys of a source that is not in lanes, and how they grow along a row.
+ALWAYS_INLINE bool find_keys(const Gang *gang, const Op *op, size_t source, Range *range,
+                             int64_t *step) {
+    const Comparison *comparison = op->detail;
+    const RegisterValue *value = op_source(gang, op, source);
+    if (value_is_uniform(value)) {
+        *range = (Range){key_of(comparison, value->affine.base), 0};
+        *step = 0;
+        return true;
+    }
+    Affine affine;
+    affine_copy(&affine, &value->affine);
+    if (!affine_range(&gang->extent, &affine, comparison->is_wide, comparison->is_signed, range))
+        return false;
+    range->low += (uint64_t)comparison->is_signed << 63;
+    *step = (int64_t)affine.strides[0];
+    return true;
+}
+
+// False if it takes the value of each lane to tell.
+ALWAYS_INLINE bool settle(const Gang *gang, const Op *op, Mask *holds) {
+    const Comparison *comparison = op->detail;
+    const Extent *extent = &gang->extent;
+    Range x, y;
+    int64_t x_step, y_step;
+    if (!find_keys(gang, op, 0, &x, &x_step) || !find_keys(gang, op, 1, &y, &y_step)) return false;
+    bool is_less = x.low + x.span < y.low;
+    if (is_less || (comparison->is_equality ? x.low > y.low + y.span : x.low >= y.low + y.span)) {
+        *holds = mask_filled(is_less && !comparison->is_equality);
+        return true;
+    }
+    int64_t step = x_step - y_step;
+    if (extent->spans[1] || extent->spans[2] || (step != 1 && step != -1)) return false;
+    uint64_t gap = (x.low + (x_step < 0 ? x.span : 0)) - (y.low + (y_step < 0 ? y.span : 0));
+    *holds = compare_in_row(extent, (int64_t)gap, step, comparison->is_equality);
+    return true;
+}
+
+// Of sources that are not both uniform.
+ALWAYS_INLINE Mask compare(const Gang *gang, const Op *op, Spread spread) {
+    const Comparison *comparison = op->detail;
+    Mask holds;
+    if (spread & SPREAD_LANES || !comparison->has_ranges || !settle(gang, op, &holds)) {
+        Mask by_lane = {0};
+        const RegisterValue *a = op_loop_source(gang, op, 0), *b = op_loop_source(gang, op, 1);
+        gang->simd->comparisons[comparison->id].lanes(&by_lane, a, b, gang->warps);
+        holds = by_lane;
+    }
+    return mask_xor(holds, mask_filled(comparison->negated));
+}
+
+static const Op *run_comparison(Gang *gang, const Op *op) {
+    const Comparison *comparison = op->detail;
+    Spread spread = op_source(gang, op, 0)->spread | op_source(gang, op, 1)->spread;
+    if (spread == SPREAD_UNIFORM) {
+        op_put_mask(gang, op, mask_filled(compare_uniform(gang, op) != comparison->negated));
+    } else {
+        op_put_mask(gang, op, compare(gang, op, spread));
+    }
+    return op + 1;
+}
+
+static const Op *run_comparing_branch(Gang *gang, const Op *op) {
+    const Comparison *comparison = op->detail;
+    Spread spread = op_source(gang, op, 0)->spread | op_source(gang, op, 1)->spread;
+    if (spread == SPREAD_UNIFORM)
+        return branch_take_together(gang, op, compare_uniform(gang, op) != comparison->negated);
+    return branch_take(gang, op, compare(gang, op, spread));
+}
+
+Op *comparison_emit_branch(Lowering *lowering, Operand predicate, bool value) {
+    const Op *source = lower_definition(lowering, predicate);
+    if (!source || source->run != run_comparison) return NULL;
+    bool is_named = predicate.slot < lowering->function->ptx->register_count;
+    if (is_named && lowering->mentions[predicate.slot] > 2) return NULL;
+    Comparison comparison = *(const Comparison *)source->detail;
+    comparison.negated ^= !value;
+    return lower_emit(lowering, run_comparing_branch, NULL,
+                      OPERANDS(source->sources[0], source->sources[1]),
+                      LOWER_DETAIL(lowering, comparison));
+}
+
+static void emit_comparison(Lowering *lowering, ComparisonId id, bool negated, Operand result,
+                            Operand a, Operand b) {
+    bool is_equality = id == COMPARISON_equal32 || id == COMPARISON_equal64;
+    bool is_signed = is_equality || id == COMPARISON_less_s32 || id == COMPARISON_less_s64;
+    Comparison comparison = {
+        id,        negated,     is_signed || id == COMPARISON_less_u32 || id == COMPARISON_less_u64,
+        is_signed, is_equality, a.width == WIDTH_WIDE};
+    lower_emit(lowering, run_comparison, OPERANDS(result), OPERANDS(a, b),
+               LOWER_DETAIL(lowering, comparison))
+        ->is_pure = true;
+}
+
+void comparison_emit(Lowering *lowering, ComparisonId id, Operand result, Operand a, Operand b) {
+    emit_comparison(lowering, id, false, result, a, b);
+}
+
+typedef enum Test { EQUAL, LESS, AT_MOST, APART, ORDERED } Test;
+
+static const struct Condition {
+    const char *name;
+    Test test;
+    bool swapped, negated;
+} integer_conditions[] = {{"eq", EQUAL, 0, 0},
+                          {"ne", EQUAL, 0, 1},
+                          {"lt", LESS, 0, 0},
+                          {"gt", LESS, 1, 0},
+                          {"le", LESS, 1, 1},
+                          {"ge", LESS, 0, 1},
+                          {0}},
+  float_conditions[] = {{"eq", EQUAL, 0, 0},    {"ne", APART, 0, 0},    {"lt", LESS, 0, 0},
+                        {"gt", LESS, 1, 0},     {"le", AT_MOST, 0, 0},  {"ge", AT_MOST, 1, 0},
+                        {"equ", APART, 0, 1},   {"neu", EQUAL, 0, 1},   {"ltu", AT_MOST, 1, 1},
+                        {"gtu", AT_MOST, 0, 1}, {"leu", LESS, 1, 1},    {"geu", LESS, 0, 1},
+                        {"num", ORDERED, 0, 0}, {"nan", ORDERED, 0, 1}, {0}};
+
+#define INTEGER(bits, less)                                                                        \
+    {                                                                                              \
+        integer_conditions, {                                                                      \
+            COMPARISON_equal##bits, COMPARISON_less_##less                                         \
+        }                                                                                          \
+    }
+#define FLOATING(T)                                                                                \
+    {                                                                                              \
+        float_conditions, {                                                                        \
+            COMPARISON_equal_##T, COMPARISON_less_##T, COMPARISON_at_most_##T,                     \
+                COMPARISON_apart_##T, COMPARISON_ordered_##T                                       \
+        }                                                                                          \
+    }
+static const struct {
+    const struct Condition *conditions;
+    ComparisonId ids[ORDERED + 1];
+} compared_types[PTX_TYPE_COUNT] = {
+    [PTX_B16] = INTEGER(16, u16), [PTX_U16] = INTEGER(16, u16), [PTX_S16] = INTEGER(16, s16),
+    [PTX_B32] = INTEGER(32, u32), [PTX_U32] = INTEGER(32, u32), [PTX_S32] = INTEGER(32, s32),
+    [PTX_B64] = INTEGER(64, u64), [PTX_U64] = INTEGER(64, u64), [PTX_S64] = INTEGER(64, s64),
+    [PTX_F32] = FLOATING(f32),    [PTX_F64] = FLOATING(f64)};
+
+bool comparison_lower(Lowering *lowering, Operand result, Operand *sources) {
+    const PtxInstruction *instruction = lowering->instruction;
+    PtxType type = instruction->types[0];
+    bool flushes = type == PTX_F32 && ptx_has_modifier(instruction, "ftz");
+    if (instruction->modifier_count != 1U + flushes || result.width != WIDTH_PREDICATE ||
+        !operand_takes_width(&sources[0], width_of(type)) ||
+        !operand_takes_width(&sources[1], width_of(type)))
+        return false;
+    for (const struct Condition *row = compared_types[type].conditions; row && row->name; row++) {
+        if (!ptx_has_modifier(instruction, row->name)) continue;
+        for (size_t i = 0; flushes && i < 2; i++)
+            sources[i] = operation_lower_flush(lowering, sources[i]);
+        emit_comparison(lowering, compared_types[type].ids[row->test], row->negated, result,
+                        sources[row->swapped], sources[!row->swapped]);
+        return true;
+    }
+    return false;
+}
