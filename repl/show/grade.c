@@ -28,7 +28,7 @@ static void draw_traffic(Screen screen, const Trace *trace, const TraceSite *sit
     if (!screen_is_text(screen)) return;
     Error ignored = {0};
     if (site)
-        show_lanes(with_error(screen, &ignored), trace, site->line);
+        show_lanes(with_error(screen, &ignored), trace, site->line, NULL);
     else
         show_access(with_error(screen, &ignored), trace);
     error_clear(&ignored);

@@ -3,4 +3,5 @@
 
 #include "show/trace_text.h"
 
-bool show_lanes(Screen screen, const Trace *trace, uint32_t line);
+// To `path`, if that is not NULL.
+bool show_lanes(Screen screen, const Trace *trace, uint32_t line, const char *path);

@@ -130,9 +130,9 @@ static void draw_schedule(Screen screen, const Schedule *schedule) {
                 (ChartCell){held[sm][i] > 0,
                             held[sm][i] > 9 ? NULL : arena_printf(screen.arena, "%u", held[sm][i]),
                             GRID_SERIES, used};
-        rows[used - 1] = (ChartRow){
-            arena_printf(screen.arena, "%u", sm), cells,
-            arena_printf(screen.arena, "%" PRIu64 " block%s", ran[sm], text_plural(ran[sm]))};
+        rows[used - 1] = (ChartRow){arena_printf(screen.arena, "%u", sm), cells,
+                                    .trailer = arena_printf(screen.arena, "%" PRIu64 " block%s",
+                                                            ran[sm], text_plural(ran[sm]))};
     }
     rows[ROWS] =
         (ChartRow){.trailer = arena_printf(screen.arena, "%zu more", used - MIN(used, ROWS))};

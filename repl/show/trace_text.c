@@ -21,6 +21,15 @@ void show_trace_line(Screen screen, const TraceLine *line) {
     show_source_line(screen, line->source.name, line->source.line, line->source.text);
 }
 
+const char *trace_space_title(MemorySpace space) {
+    static const char *const titles[] = {[SPACE_GLOBAL] = "Global",
+                                         [SPACE_SHARED] = "Shared",
+                                         [SPACE_LOCAL] = "Local",
+                                         [SPACE_CONSTANT] = "Constant",
+                                         [SPACE_PARAM] = "Parameter"};
+    return titles[space];
+}
+
 const char *trace_warp_text(Arena *arena, const Trace *trace, uint64_t warp) {
     Text text = {0};
     trace_put_warp(&text, trace, warp);

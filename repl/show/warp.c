@@ -36,7 +36,7 @@ static void draw_active_lanes(Screen screen, const Debugger *debugger) {
     const char *focus = show_lane_name(screen.arena, debugger, debugger->lane);
     if (!cells[debugger->lane].is_set) focus = arena_printf(screen.arena, "%s, inactive", focus);
     const char *label = arena_printf(screen.arena, "warp %" PRIu64, warp_in_block(debugger));
-    ChartRow row = {label, cells, focus};
+    ChartRow row = {label, cells, .trailer = focus};
     Chart chart = {
         .corner = "", .column_count = count, .rows = &row, .row_count = 1, .is_solid = true};
     view_chart(screen.view, &chart);

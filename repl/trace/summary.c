@@ -194,6 +194,15 @@ const AccessSummary *summary_of_accesses(const Trace *trace, Arena *arena, size_
     return summaries;
 }
 
+const AccessSummary *summary_of_worst_access(const Trace *trace, Arena *arena) {
+    size_t count;
+    const AccessSummary *all = summary_of_accesses(trace, arena, &count);
+    const AccessSummary *worst = count ? all : NULL;
+    for (const AccessSummary *at = all; at < all + count; at++)
+        if (summary_excess(at) > summary_excess(worst)) worst = at;
+    return worst;
+}
+
 static uint64_t count_traced_warps(const Trace *trace) {
     if (!trace->chosen) return trace_warp_count(trace);
     uint64_t warps = 0;

@@ -18,6 +18,14 @@ typedef struct AccessSummary {
 // In order of line, space and kind. They live in `arena`.
 const AccessSummary *summary_of_accesses(const Trace *trace, Arena *arena, size_t *count);
 
+// The sectors or wavefronts that it took beyond the fewest possible.
+static inline uint64_t summary_excess(const AccessSummary *summary) {
+    return summary->cost - summary->least;
+}
+
+// The access whose excess is the greatest, or NULL if the launch touched no memory.
+const AccessSummary *summary_of_worst_access(const Trace *trace, Arena *arena);
+
 // What divergence costs on this line and the usual cure, or NULL if no warp split there.
 const char *summary_of_branches(const Trace *trace, const TraceLine *line, Arena *arena);
 

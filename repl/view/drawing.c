@@ -29,6 +29,15 @@ static char *printable(Drawing *drawing, const char *text) {
     return arena_take_text(&drawing->arena, &safe);
 }
 
+void drawing_paragraph(Drawing *drawing, Style style, const char *text) {
+    for (const char *rest = printable(drawing, text); *rest;) {
+        size_t length = unicode_wrap(rest, drawing->room);
+        drawing_text(drawing, drawing->rows, 0, style,
+                     arena_strndup(&drawing->arena, rest, length));
+        rest += length + strspn(rest + length, " ");
+    }
+}
+
 const char *drawing_format(Drawing *drawing, const char *format, ...) {
     Text text = {0};
     va_list arguments;

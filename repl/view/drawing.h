@@ -96,6 +96,8 @@ typedef struct Figure {
 void drawing_add(Drawing *drawing, DrawingMark mark);
 void drawing_text(Drawing *drawing, double row, double column, Style style, const char *text);
 
+void drawing_paragraph(Drawing *drawing, Style style, const char *text); // wrapped, under all else
+
 // Printable text that lives as long as the drawing. The second is cut to `columns`, with dots.
 NEVER_NULL const char *drawing_format(Drawing *drawing, const char *format, ...) PRINTF_LIKE(2, 3);
 NEVER_NULL const char *drawing_cut(Drawing *drawing, const char *text, size_t columns);

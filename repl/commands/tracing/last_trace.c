@@ -12,6 +12,10 @@ bool trace_refuse_launch(const Parser *parser) {
     return false;
 }
 
+bool trace_is_at_picture_file(const Parser *parser) {
+    return token_is(parser->at, "to") && parser->at[1].kind == TOKEN_STRING;
+}
+
 static void warn_if_outdated(Invocation *call, const Trace *trace) {
     if (trace->kernel_version == compiler_kernel_version(call->compiler, trace->kernel)) return;
     Error *warning = error_append(session_warnings(call->session));

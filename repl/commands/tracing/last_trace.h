@@ -6,6 +6,8 @@
 
 // Fails if a launch is among the statement's tokens.
 bool trace_refuse_launch(const Parser *parser);
+// Whether `to "FILE"` comes next, and not a variable of that name.
+bool trace_is_at_picture_file(const Parser *parser);
 // NULL, with an error, if there is none.
 const Trace *trace_current(Invocation *call);
 
