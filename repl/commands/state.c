@@ -3,6 +3,7 @@
 
 #include "commands/command.h"
 #include "eval/reset.h"
+#include "runtime/inputs.h"
 
 static Progress show_progress(void *view, const char *label) {
     return view_progress(view, label);
@@ -49,11 +50,18 @@ Interpreter *interpreter_create(const InterpreterOptions *options, const Command
     return interpreter;
 }
 
-void interpreter_forget(Interpreter *interpreter) {
-    session_reset(interpreter->session);
-    journal_restart(interpreter->journal);
+void interpreter_forget_trace(Interpreter *interpreter) {
+    if (interpreter->traced.kernel) interpreter->traced.kernel->module->holds--;
+    interpreter->traced = (LaunchRequest){0};
+    inputs_free(&interpreter->traced_inputs);
     trace_free(interpreter->trace);
     interpreter->trace = NULL;
+}
+
+void interpreter_forget(Interpreter *interpreter) {
+    interpreter_forget_trace(interpreter);
+    session_reset(interpreter->session);
+    journal_restart(interpreter->journal);
     interpreter->program_files = (HostRequest){0};
     drafts_free(&interpreter->drafts);
     interpreter->drafts = (Drafts){0};
@@ -62,7 +70,7 @@ void interpreter_forget(Interpreter *interpreter) {
 void interpreter_close(Interpreter *interpreter) {
     debugger_close(interpreter->debugger);
     journal_close(interpreter->journal);
-    trace_free(interpreter->trace);
+    interpreter_forget_trace(interpreter);
     bench_table_free(&interpreter->benches);
     arena_free(&interpreter->program_files_arena);
     session_close(interpreter->session);

@@ -74,7 +74,8 @@ struct Interpreter {
     LoadedFiles loaded_files;
     Debugger *debugger;   // or NULL
     Trace *trace;         // the last one, or NULL
-    LaunchRequest traced; // its launch, whose `kernel` is NULL unless it can be made again
+    LaunchRequest traced; // its launch, whose `kernel` is held; NULL unless it can be made again
+    LaunchInputs traced_inputs;
     Drafts drafts;
     HostRequest program_files; // that were last given together; with no paths if none were
     Arena program_files_arena;
@@ -83,6 +84,8 @@ struct Interpreter {
     BenchTable benches;        // whose rows wait for the end of a loop
     Ceilings ceilings;
 };
+
+void interpreter_forget_trace(Interpreter *interpreter);
 
 // `commands` is borrowed.
 Interpreter *interpreter_create(const InterpreterOptions *options,

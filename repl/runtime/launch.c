@@ -116,7 +116,8 @@ bool launch_run(Runtime *runtime, const LaunchRequest *request, Change *change, 
                      .change = change,
                      .is_checked = request->mode.checking != CHECKING_OFF || request->replica,
                      .has_watcher = true,
-                     .timeout = request->mode.timeout};
+                     .timeout = request->mode.timeout,
+                     .block_limit = request->block_limit};
     bool ok = footprint_find(&footprint, runtime, request, request->kernel->module->ptx,
                              run.is_checked, arena, error);
     if (ok) ok = dispatch(&run, error);

@@ -42,7 +42,8 @@ typedef struct LaunchRequest {
         may_recall; // on the simulator, it may be given the result of an earlier one: see repeats.h
     bool is_timed;  // if it is checked on a GPU, it runs once more, untouched, for launch_clock
 
-    Replica *replica; // it runs there, and not on the runtime's device
+    Replica *replica;     // it runs there, and not on the runtime's device
+    uint64_t block_limit; // on a replica, only so many of the first blocks run; 0 for all
     // Gives one more observer, or NULL. It is asked again if the launch has to start over.
     Observer *(*watch)(void *context, const DiagnosticContext *diagnostics);
     void *context;

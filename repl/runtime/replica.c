@@ -44,11 +44,15 @@ static DeviceAddress source_of(const Replica *replica, const Buffer *buffer) {
 
 bool replica_add(Replica *replica, Buffer *buffer, Error *error) {
     if (replica_has(replica, buffer)) return true;
-    DeviceAddress source = source_of(replica, buffer);
+    const KeptInput *input = replica->inputs ? inputs_find(replica->inputs, buffer->address) : NULL;
+    DeviceAddress source = input ? 0 : source_of(replica, buffer);
     if (!mirrors_attach(replica->runtime, buffer, source, &replica->copied_bytes, error))
         return false;
     buffer_set_add(&replica->buffers, buffer);
-    return true;
+    if (!input || !input->values) return true;
+    Device *device = replica->device;
+    return device->ops->write(device, input->address, input->values, input->written, input->bytes,
+                              error);
 }
 
 Region replica_region(const Replica *replica, Region region) {

@@ -3,13 +3,15 @@
 #pragma once
 
 #include "runtime/change.h"
+#include "runtime/kept_inputs.h"
 #include "runtime/region.h"
 
 // Start with {.runtime = runtime}, and name it in a LaunchRequest. The launch fills it, and it then
 // holds the results until it is closed. One can be open at a time.
 typedef struct Replica {
     Runtime *runtime;
-    const Change *before; // if not NULL, buffers are copied as they were before this
+    const Change *before;       // if not NULL, buffers are copied as they were before this
+    const LaunchInputs *inputs; // if not NULL, those that are among these get what they had
     Device *device;
     DeviceModule *module;
     BufferSet buffers;

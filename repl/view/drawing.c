@@ -73,7 +73,7 @@ void drawing_hanging_caption(Drawing *drawing, Style style, const char *code, si
 
 void drawing_key(Drawing *drawing, DrawingMark sample, const char *meaning) {
     if (!sample.text) sample.text = "";
-    sample.width = MAX(unicode_width(sample.text), 1);
+    sample.width = MAX(unicode_width(sample.text), sample.kind == MARK_LINE ? 2 : 1);
     sample.height = 1;
     add_caption(drawing, (Caption){CAPTION_KEY, STYLE_DIM, meaning, .sample = sample});
 }

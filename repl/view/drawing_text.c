@@ -227,7 +227,7 @@ static size_t add_key(Drawing *lines, const Caption *key, size_t column) {
     size_t start = continues ? column + 3 : 1;
     sample.row = lines->rows - continues;
     sample.column = start;
-    sample.end = (DrawingPlace){sample.row, sample.column};
+    sample.end = (DrawingPlace){sample.row, sample.column + sample.width - 1};
     drawing_add(lines, sample);
     size_t text_column = start + (size_t)sample.width + 1;
     drawing_text(lines, sample.row, text_column, key->style,

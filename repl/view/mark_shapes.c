@@ -86,6 +86,7 @@ static void add_patch(Pen *pen, Point from, Point to) {
     const DrawingMark *mark = pen->mark;
     float side = fminf(to.x - from.x, to.y - from.y);
     float inset = side < 14 ? 0.5f : 1;
+    if (side < 7) inset = -0.15f; // gaps would wash out the colour, and so would seams
     float radius = side < 14 ? 0 : fminf(side / 7, 5);
     from = moved(from, inset, inset);
     to = moved(to, -inset, -inset);
@@ -127,6 +128,11 @@ static Color line_color(Style style) {
     return style == STYLE_DIM ? color_blend(PALETTE_WALL, PALETTE_PAPER, 0.3f) : palette_ink(style);
 }
 
+static float line_thickness(Style style) {
+    if (style == STYLE_MARKED) return 3.2f;
+    return style == STYLE_DIM ? 1.2f : 1.7f;
+}
+
 static void add_arrow(Pen *pen) {
     const DrawingMark *mark = pen->mark;
     Point from = middle_of(mark->row, mark->column);
@@ -138,9 +144,10 @@ static void add_arrow(Pen *pen) {
     float head = fminf(9, length);
     Point neck = moved(tip, -head * heading.x, -head * heading.y);
     Color color = line_color(mark->style);
-    float thickness = mark->style == STYLE_DIM ? 1.2f : 1.8f;
+    float thickness = line_thickness(mark->style);
     if (mark->is_curved) {
-        float bend = (neck.y - from.y) * 0.6f;
+        // Long arrows side by side stay apart only if they are nearly straight.
+        float bend = (neck.y - from.y) * fmaxf(0.6f - fabsf(neck.x - from.x) / 500, 0.16f);
         VEC_PUSH(&pen->picture->shapes,
                  (PictureShape){SHAPE_CURVE,
                                 {from, moved(from, 0, bend), moved(neck, 0, -bend), neck},
@@ -200,7 +207,7 @@ static void add_shapes(Pen *pen) {
     case MARK_DISC: add_disc(pen); break;
     case MARK_LINE:
         add_line(pen, middle, middle_of(mark->end.row, mark->end.column), line_color(mark->style),
-                 mark->style == STYLE_DIM ? 1.2f : 1.8f);
+                 line_thickness(mark->style));
         break;
     case MARK_ARROW: add_arrow(pen); break;
     case MARK_FRAME:
@@ -212,7 +219,8 @@ static void add_shapes(Pen *pen) {
     case MARK_GAP_ACROSS: add_dots(pen, between(pen->corner, pen->far), (Point){6, 0}); break;
     case MARK_GAP_DOWN: add_dots(pen, middle, (Point){0, 6}); break;
     case MARK_OUTLINE:
-        add_outline(pen, pen->corner, pen->far, line_color(mark->style), 2, 3);
+        add_outline(pen, pen->corner, pen->far, line_color(mark->style),
+                    line_thickness(mark->style), 3);
         break;
     case MARK_RASTER: add_raster(pen); break;
     }

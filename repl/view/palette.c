@@ -12,12 +12,12 @@ static Color heat_color(float heat) {
 }
 
 Color palette_fill(Style style, float heat) {
-    static const Color series[STYLE_SERIES_COUNT] = {0xa9d6f5, 0xf0a23c, 0xfcf0b4, 0x4aab93,
+    static const Color series[STYLE_SERIES_COUNT] = {0xa9d6f5, 0xf0a23c, 0xf9e493, 0x4aab93,
                                                      0xe4d2f2, 0x7f9fe0, 0xd3ecc4, 0xd98fb0};
     if (style >= STYLE_HEAT) return heat_color(heat);
     if (style >= STYLE_SERIES) return series[style - STYLE_SERIES];
     switch (style) {
-    case STYLE_DIM: return 0xf1f3f5;
+    case STYLE_DIM: return 0xf2f4f6;
     case STYLE_ERROR: return 0xb8380f;
     case STYLE_WARNING: return 0xa3186e;
     case STYLE_MARKED: return 0x173f73;

@@ -6,6 +6,7 @@
 #include "debugger/debugger.h"
 #include "lang/device_expr.h"
 #include "probe/survey.h"
+#include "runtime/inputs.h"
 #include "trace/recorder.h"
 
 typedef struct Tracing {
@@ -38,9 +39,8 @@ static void keep_trace(Invocation *call, Tracing *tracing, const Kernel *kernel,
         trace->choice = arena_strdup(&trace->arena, command_span_text(call, condition->span));
     keep_findings(trace, call->error);
     keep_findings(trace, session_warnings(call->session));
-    trace_free(call->interpreter->trace);
+    interpreter_forget_trace(call->interpreter);
     call->interpreter->trace = trace;
-    call->interpreter->traced = (LaunchRequest){0};
     if (trace->lost_requests)
         trace_require_requests(trace, error_append(session_warnings(call->session)));
     if (error_is_set(call->error)) return;
@@ -84,10 +84,18 @@ static bool run(Invocation *call) {
     }
     const Trace *before = interpreter->trace;
     LaunchRequest request = bound;
-    bool ok = trace_launch(call, &request, call->stmt->condition);
+    LaunchInputs inputs = {0};
+    bool ok = inputs_keep(&inputs, call->runtime, &bound, call->error);
+    if (ok) ok = trace_launch(call, &request, call->stmt->condition);
     bool is_traced = interpreter->trace != before;
     arena_adopt(is_traced ? &interpreter->trace->arena : call->arena, &arena);
-    if (is_traced && !bound.call.build) interpreter->traced = bound;
+    if (is_traced) {
+        bound.kernel->module->holds++;
+        interpreter->traced = bound;
+        interpreter->traced_inputs = inputs;
+    } else {
+        inputs_free(&inputs);
+    }
     if (is_traced && !ok)
         error_note(call->error, "It was traced up to there, for `who`, `show` and the rest.");
     return ok;
@@ -98,8 +106,8 @@ const Command command_trace = {
     .group = GROUP_THREADS,
     .summary = "launch, and record what every thread does",
     .usage = "trace LAUNCH [where CONDITION]",
-    .help = "`who`, `touched`, `show`, `access`, `branches` and `report` then read the\n"
-            "record. A launch that fails is traced up to its fault. `where` narrows the\n"
+    .help = "`who`, `touched`, `show`, `flow`, `access`, `branches` and `report` then read\n"
+            "the record. A launch that fails is traced up to its fault. `where` narrows the\n"
             "record to the threads that meet a condition; all of them still run.",
     .example = "alloc float a[30] = {0}, b[30] = {0}, c[30]\ntrace vec_add<<<4, 8>>>(a, b, c, "
                "30)\nwho c[9]",
