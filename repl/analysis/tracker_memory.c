@@ -28,7 +28,8 @@ static Undefined read_byte(const TrackedAccess *access, unsigned lane, uint64_t 
         return tracker->shared_states[offset] == BYTE_DEFINED ? defined : unwritten;
     }
     if (!event->written || offset < event->written_prefix) return defined;
-    return event->written[offset] || tracker->inspection->contested ? defined : unwritten;
+    bool is_written = event->written[offset / 64] >> offset % 64 & 1;
+    return is_written || tracker->inspection->contested ? defined : unwritten;
 }
 
 static void blame_read(const TrackedAccess *access, unsigned lane, uint64_t offset, size_t part,

@@ -92,6 +92,11 @@ typedef struct DeviceOps {
 
     // Of the allocation that starts at `address`. NULL on a GPU.
     MemoryDigest (*digest)(Device *device, DeviceAddress address);
+    // Both NULL on a GPU. The first is a `copy` of a whole allocation, of which each part is put
+    // off until it is needed. Before a kernel may use `to`, or it is backed up to again, end it: if
+    // it is not wanted, it then holds anything. Freeing `from` completes it.
+    void (*back_up)(Device *device, DeviceAddress to, DeviceAddress from);
+    void (*end_backup)(Device *device, DeviceAddress to, bool is_wanted);
 
     // The rest but `close` are NULL on the simulator.
 

@@ -100,8 +100,8 @@ typedef struct AccessEvent {
     const EventCall *call;
     FramePlace frame; // where the region starts
     // In global and constant memory: bytes below `written_prefix` had been written, and `written`
-    // has a flag for each later one. NULL if all had.
-    const uint8_t *written;
+    // has a bit for each byte, of which the later ones count. NULL if all had.
+    const _Atomic uint64_t *written;
     uint64_t written_prefix;
     bool stores_local_address; // the first thread stores a pointer to one of its local variables
 } AccessEvent;

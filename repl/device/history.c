@@ -19,12 +19,18 @@ void history_close(WriteHistory *history) {
     free((void *)history->times);
 }
 
+static void stamp(const WriteHistory *history, uint64_t offset, uint64_t bytes) {
+    uint64_t last = (offset + bytes - 1) >> history->part_bits;
+    for (uint64_t part = offset >> history->part_bits; part <= last; part++)
+        atomic_store_explicit(&history->times[part], history->now, memory_order_relaxed);
+}
+
 void history_mark(WriteHistory *history, uint64_t offset, uint64_t bytes) {
     history_advance(history);
     if (bytes == history->bytes)
         history->whole_time = history->now;
     else if (bytes)
-        history_stamp(history, offset, bytes);
+        stamp(history, offset, bytes);
 }
 
 static bool is_copy_of(const WriteHistory *copy, const WriteHistory *original) {

@@ -34,18 +34,9 @@ void history_close(WriteHistory *history);
 
 void history_mark(WriteHistory *history, uint64_t offset, uint64_t bytes);
 
-// For the threads of a launch: advance the time before it, and then any of them may stamp.
+// Before a launch whose threads set the times of the parts that they write.
 static inline void history_advance(WriteHistory *history) {
     history->now++;
-}
-
-static inline void history_stamp(const WriteHistory *history, uint64_t offset, uint64_t bytes) {
-    uint64_t last = (offset + bytes - 1) >> history->part_bits;
-    for (uint64_t part = offset >> history->part_bits; part <= last; part++) {
-        _Atomic uint64_t *time = &history->times[part];
-        if (atomic_load_explicit(time, memory_order_relaxed) != history->now)
-            atomic_store_explicit(time, history->now, memory_order_relaxed);
-    }
 }
 
 typedef struct ByteRange {

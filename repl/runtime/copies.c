@@ -40,10 +40,18 @@ static bool keep_spare(Runtime *runtime, Buffer *buffer, DeviceAddress copy) {
     return false;
 }
 
+void copies_complete(Runtime *runtime, DeviceAddress copy) {
+    Device *device = runtime->device;
+    if (device->ops->end_backup) device->ops->end_backup(device, copy, true);
+}
+
 void copies_release(Runtime *runtime, const Snapshot *snapshot) {
+    Device *device = runtime->device;
+    if (snapshot->copy && device->ops->end_backup)
+        device->ops->end_backup(device, snapshot->copy, false);
     bool is_of_use = snapshot->copy && !snapshot->is_freed;
     if (is_of_use && keep_spare(runtime, snapshot->buffer, snapshot->copy)) return;
-    if (snapshot->copy) runtime->device->ops->free(runtime->device, snapshot->copy);
+    if (snapshot->copy) device->ops->free(device, snapshot->copy);
     if (snapshot->is_freed) registry_free_record(snapshot->buffer);
 }
 
@@ -146,7 +154,9 @@ bool copies_take(Runtime *runtime, Snapshot *snapshot, Error *error) {
     Device *device = runtime->device;
     DeviceAddress copy;
     if (!find_room(runtime, buffer, &copy, error)) return false;
-    if (!device->ops->copy(device, copy, buffer->address, buffer->bytes, error)) {
+    if (device->ops->back_up) {
+        device->ops->back_up(device, copy, buffer->address);
+    } else if (!device->ops->copy(device, copy, buffer->address, buffer->bytes, error)) {
         device->ops->free(device, copy);
         return false;
     }

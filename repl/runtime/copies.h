@@ -6,8 +6,10 @@
 // New device memory, for which the copies are given up if nothing else makes room.
 bool copies_allocate(Runtime *runtime, uint64_t bytes, DeviceAddress *address, Error *error);
 
-// Gives `snapshot` a copy of its buffer. A spare already holds most of it, so that costs little.
+// Gives `snapshot` a copy of its buffer. That costs only as much as is written: a GPU's spare holds
+// the rest already, and the simulator puts each part off until it is needed.
 bool copies_take(Runtime *runtime, Snapshot *snapshot, Error *error);
+void copies_complete(Runtime *runtime, DeviceAddress copy); // for a kernel to read
 // Puts the buffer back as it was. Half of that would be worse than none, so Ctrl-C waits for it.
 bool copies_restore(Runtime *runtime, const Snapshot *snapshot, Error *error);
 void copies_release(Runtime *runtime, const Snapshot *snapshot); // its memory becomes spare

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "measure/occupancy.h"
 #include "ptx/ptx.h"
+#include "runtime/copies.h"
 #include "runtime/diagnostic_context.h"
 #include "runtime/registry.h"
 #include "runtime/state.h"
@@ -44,6 +45,7 @@ static bool prepare_device(KernelRun *run, Launch *launch, Error *error) {
     VEC_EACH (target, &run->footprint->targets) {
         if (!change_keep(run->change, *target, error)) return false;
     }
+    if (run->request->moved_to) copies_complete(run->runtime, run->request->moved_to);
     const KernelSurvey *survey = run->footprint->survey;
     if (!run->is_checked || run->change->policy == KEEP_NEVER) {
         // With no copies the launch cannot start over, so it may write whatever it reaches.

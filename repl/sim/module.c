@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/memory/flags.h"
 #include "sim/translate/translate.h"
 
 SimModule *module_load(const PtxModule *ptx) {
@@ -32,7 +33,7 @@ static MemoryRegion *region_for(SimAllocation *allocation, const PtxVariable *va
 static void initialise(const SimModule *module, SimAllocation *own) {
     const PtxVariable *variable = own->region.event.variable;
     ptx_put_initial_value(own->region.bytes, variable, module->addresses);
-    region_set_flags(&own->region, 0, variable->size, NULL);
+    flags_write(&own->region, 0, variable->size, NULL);
 }
 
 static bool needs_place(const SimModule *module, const PtxVariable *variable) {

@@ -6,7 +6,9 @@
 #include "base/interrupt.h"
 #include "ptx/grid_sync.h"
 #include "sim/engine/grid.h"
+#include "sim/memory/backups.h"
 #include "sim/memory/digest.h"
+#include "sim/memory/flags.h"
 #include "sim/memory/writes.h"
 #include "sim/module.h"
 
@@ -36,7 +38,12 @@ static bool sim_alloc(Device *device, uint64_t bytes, DeviceAddress *address, Er
 }
 
 static void sim_free(Device *device, DeviceAddress address) {
-    memory_drop(memory_of(device), address);
+    SimMemory *memory = memory_of(device);
+    SimAllocation *allocation = memory_find_allocation(memory, address);
+    if (!allocation) return;
+    backup_cancel(allocation, memory);
+    backups_complete_of(allocation, memory);
+    memory_drop(memory, address);
 }
 
 SimAllocation *sim_set_aside(Device *device, DeviceAddress address) {
@@ -57,15 +64,27 @@ static WriteHistory *sim_history(Device *device, DeviceAddress address) {
 
 static bool sim_read(Device *device, DeviceAddress from, void *to, uint8_t *written, uint64_t bytes,
                      Error *error) {
-    const SimAllocation *source = memory_range(memory_of(device), from, bytes, error);
+    SimAllocation *source = memory_range(memory_of(device), from, bytes, error);
     if (!source) return false;
     for (uint64_t done = 0; done < bytes; done += PIECE_BYTES) {
         if (done && interrupt_pending()) return error_interrupted(error);
         uint64_t offset = from - source->extent.start + done;
         uint64_t size = MIN(bytes - done, PIECE_BYTES);
+        backup_before_read(source, offset, size);
         memcpy((uint8_t *)to + done, source->region.bytes + offset, size);
-        if (written) region_get_flags(&source->region, offset, size, written + done);
+        if (written) flags_read(&source->region, offset, size, written + done);
     }
+    return true;
+}
+
+// Until its history is marked, nothing has changed.
+static bool prepare_to_write(SimMemory *memory, SimAllocation *target, uint64_t offset,
+                             uint64_t bytes, Error *error) {
+    for (uint64_t done = 0; done < bytes; done += PIECE_BYTES) {
+        if (done && interrupt_pending()) return error_interrupted(error);
+        backups_before_write(target, offset + done, MIN(bytes - done, PIECE_BYTES), memory);
+    }
+    history_mark(&target->history, offset, bytes);
     return true;
 }
 
@@ -74,14 +93,14 @@ static bool sim_write(Device *device, DeviceAddress to, const void *from, const 
     SimMemory *memory = memory_of(device);
     SimAllocation *target = memory_range(memory, to, bytes, error);
     if (!target) return false;
-    history_mark(&target->history, to - target->extent.start, bytes);
+    if (!prepare_to_write(memory, target, to - target->extent.start, bytes, error)) return false;
     if (written) memory->is_all_written = false;
     for (uint64_t done = 0; done < bytes; done += PIECE_BYTES) {
         if (done && interrupt_pending()) return error_interrupted(error);
         uint64_t offset = to - target->extent.start + done;
         uint64_t size = MIN(bytes - done, PIECE_BYTES);
         memcpy(target->region.bytes + offset, (const uint8_t *)from + done, size);
-        region_set_flags(&target->region, offset, size, written ? written + done : NULL);
+        flags_write(&target->region, offset, size, written ? written + done : NULL);
     }
     return true;
 }
@@ -93,20 +112,21 @@ static bool sim_fill(Device *device, DeviceAddress to, const void *element, size
     SimAllocation *target = memory_range(memory_of(device), to, bytes, error);
     if (!target || !bytes) return target != NULL;
     uint64_t offset = to - target->extent.start;
-    history_mark(&target->history, offset, bytes);
+    if (!prepare_to_write(memory_of(device), target, offset, bytes, error)) return false;
     uint8_t *start = memcpy(target->region.bytes + offset, element, element_size);
     for (uint64_t done = element_size, size; done < bytes; done += size) {
         if (done > PIECE_BYTES && interrupt_pending()) return error_interrupted(error);
         size = MIN(MIN(done, most), bytes - done);
         memcpy(start + done, start, size);
     }
-    region_set_flags(&target->region, offset, bytes, NULL);
+    flags_write(&target->region, offset, bytes, NULL);
     return true;
 }
 
-static bool copy_range(SimAllocation *target, uint64_t to, const SimAllocation *source,
+static bool copy_range(SimMemory *memory, SimAllocation *target, uint64_t to, SimAllocation *source,
                        uint64_t from, uint64_t bytes, Error *error) {
-    history_mark(&target->history, to, bytes);
+    backup_before_read(source, from, bytes);
+    if (!prepare_to_write(memory, target, to, bytes, error)) return false;
     bool goes_backwards = source == target && to > from;
     for (uint64_t done = 0, size; done < bytes; done += size) {
         if (done && interrupt_pending()) return error_interrupted(error);
@@ -117,11 +137,12 @@ static bool copy_range(SimAllocation *target, uint64_t to, const SimAllocation *
     return true;
 }
 
-static bool copy_differences(SimAllocation *target, SimAllocation *source, Error *error) {
+static bool copy_differences(SimMemory *memory, SimAllocation *target, SimAllocation *source,
+                             Error *error) {
     ByteRanges ranges = history_differences(&target->history, &source->history);
     bool ok = true;
     VEC_EACH (range, &ranges) {
-        ok = copy_range(target, range->offset, source, range->offset, range->bytes, error);
+        ok = copy_range(memory, target, range->offset, source, range->offset, range->bytes, error);
         if (!ok) break;
     }
     if (ok) history_note_equal(&target->history, &source->history);
@@ -136,9 +157,22 @@ static bool sim_copy(Device *device, DeviceAddress to, DeviceAddress from, uint6
     SimAllocation *source = target ? memory_range(memory, from, bytes, error) : NULL;
     if (!source || to == from) return source != NULL;
     if (bytes == target->extent.bytes && bytes == source->extent.bytes)
-        return copy_differences(target, source, error);
-    return copy_range(target, to - target->extent.start, source, from - source->extent.start, bytes,
-                      error);
+        return copy_differences(memory, target, source, error);
+    return copy_range(memory, target, to - target->extent.start, source,
+                      from - source->extent.start, bytes, error);
+}
+
+static void sim_back_up(Device *device, DeviceAddress to, DeviceAddress from) {
+    SimMemory *memory = memory_of(device);
+    backup_begin(memory_find_allocation(memory, to), memory_find_allocation(memory, from), memory);
+}
+
+static void sim_end_backup(Device *device, DeviceAddress copy, bool is_wanted) {
+    SimMemory *memory = memory_of(device);
+    if (is_wanted)
+        backup_complete(memory_find_allocation(memory, copy), memory);
+    else
+        backup_cancel(memory_find_allocation(memory, copy), memory);
 }
 
 static MemoryDigest sim_digest(Device *device, DeviceAddress address) {
@@ -187,7 +221,7 @@ static bool open_workspace(SimMemory *memory, Error *error) {
     SimAllocation *workspace = memory_add(memory, GRID_WORKSPACE_BYTES, address, error);
     if (!workspace) return false;
     workspace->region.is_writable = true;
-    region_set_flags(&workspace->region, 0, GRID_WORKSPACE_BYTES, NULL);
+    flags_write(&workspace->region, 0, GRID_WORKSPACE_BYTES, NULL);
     memory->grid_workspace = address;
     return true;
 }
@@ -272,6 +306,8 @@ Device *sim_open(Error *error) {
                                   .unload = sim_unload,
                                   .launch = sim_launch,
                                   .digest = sim_digest,
+                                  .back_up = sim_back_up,
+                                  .end_backup = sim_end_backup,
                                   .close = sim_close};
     Engine engine = {0};
     int architecture = 90;

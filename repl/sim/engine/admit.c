@@ -7,20 +7,56 @@
 #include "sim/engine/frame.h"
 #include "sim/engine/gang.h"
 #include "sim/engine/turn.h"
+#include "sim/memory/backups.h"
+#include "sim/memory/flags.h"
 
 static uint64_t part_offset(const Gang *gang, const AccessPart *part, unsigned lane) {
     return part->offsets ? part->offsets[lane] : affine_at(gang, &part->affine, lane);
 }
 
+// Goes through the bytes of an access, as many at a time as lie side by side in a warp's row.
+typedef struct Stretch {
+    uint64_t offset, bytes;
+    unsigned warp; // of the lanes that are left
+    uint64_t rest;
+} Stretch;
+
+static inline bool next_stretch(const Gang *gang, const Access *access, const AccessPart *part,
+                                Stretch *stretch) {
+    if (part->fills_range) {
+        bool is_first = !stretch->bytes;
+        *stretch = (Stretch){part->low, part->high - part->low, 0, 0};
+        return is_first;
+    }
+    while (!stretch->rest) {
+        if (stretch->warp == GANG_WARPS) return false;
+        stretch->rest = part->lanes->warps[stretch->warp++];
+    }
+    unsigned bit = __builtin_ctzll(stretch->rest);
+    unsigned lane = (stretch->warp - 1) * WARP_LANES + bit;
+    unsigned count = 1;
+    if (!part->offsets && part->affine.strides[0] == access->size) {
+        unsigned in_row = gang->block->grid->launch->block.x - gang->indices[0][lane];
+        count = MIN(in_row, (unsigned)__builtin_ctzll(~(stretch->rest >> bit)));
+    }
+    stretch->rest &= UINT64_MAX << (bit + count);
+    stretch->offset = part_offset(gang, part, lane);
+    stretch->bytes = (uint64_t)count * access->size;
+    return true;
+}
+
+static bool is_all_written(const Gang *gang, const Access *access, const AccessPart *part) {
+    for (Stretch stretch = {0}; next_stretch(gang, access, part, &stretch);)
+        if (!flags_have_all(part->place.region, stretch.offset, stretch.bytes)) return false;
+    return true;
+}
+
 // A copy of a struct takes its padding along, so a read is at fault only if no byte was written.
 static void find_unwritten(Gang *gang, const Op *op, const Access *access, const AccessPart *part) {
-    const MemoryRegion *region = part->place.region;
-    if (part->fills_range && !memchr(region->flags + part->low, 0, part->high - part->low)) return;
+    if (is_all_written(gang, access, part)) return;
     Mask lanes = {0};
     EACH_LANE (lane, *part->lanes) {
-        uint64_t offset = part_offset(gang, part, lane);
-        if (offset >= region->written_prefix && !region->flags[offset] &&
-            !memchr(region->flags + offset, 1, access->size))
+        if (!flags_have_any(part->place.region, part_offset(gang, part, lane), access->size))
             mask_add(&lanes, lane);
     }
     if (!mask_any(lanes)) return;
@@ -30,29 +66,35 @@ static void find_unwritten(Gang *gang, const Op *op, const Access *access, const
 }
 
 static void mark_written(const Gang *gang, const Access *access, const AccessPart *part) {
-    uint8_t *flags = part->place.region->flags;
-    if (part->fills_range) {
-        memset(flags + part->low, 1, part->high - part->low);
-    } else if (access->size == 4) {
-        EACH_LANE (lane, *part->lanes) memset(flags + part_offset(gang, part, lane), 1, 4);
-    } else {
-        EACH_LANE (lane, *part->lanes)
-            memset(flags + part_offset(gang, part, lane), 1, access->size);
-    }
+    for (Stretch stretch = {0}; next_stretch(gang, access, part, &stretch);)
+        flags_mark(part->place.region, stretch.offset, stretch.bytes);
 }
 
 static bool has_flags(const Gang *gang, const AccessPart *part) {
     return part->high > part->place.region->written_prefix && gang->worker->grid->launch->checked;
 }
 
+static bool is_stamped(const WriteHistory *history, uint64_t low, uint64_t high) {
+    enum { FEW_PARTS = 32 };
+    uint64_t first = low >> history->part_bits;
+    uint64_t last = (high - 1) >> history->part_bits;
+    if (last - first > FEW_PARTS) return false;
+    for (uint64_t number = first; number <= last; number++)
+        if (!backups_is_stamped(history, number)) return false;
+    return true;
+}
+
+// A stretch is shorter than a part of the history.
 static void stamp_written(const Gang *gang, const Access *access, const AccessPart *part) {
-    const WriteHistory *history = part->place.region->history;
-    if (!part->offsets && (part->high - part->low) >> history->part_bits == 0) {
-        history_stamp(history, part->low, part->high - part->low);
-        return;
+    const MemoryRegion *region = part->place.region;
+    const WriteHistory *history = region->history;
+    if (is_stamped(history, part->low, part->high)) return;
+    for (Stretch stretch = {0}; next_stretch(gang, access, part, &stretch);) {
+        uint64_t first = stretch.offset >> history->part_bits;
+        uint64_t last = (stretch.offset + stretch.bytes - 1) >> history->part_bits;
+        if (!backups_is_stamped(history, first)) backups_stamp_part(region, first);
+        if (!backups_is_stamped(history, last)) backups_stamp_part(region, last);
     }
-    EACH_LANE (lane, *part->lanes)
-        history_stamp(history, part_offset(gang, part, lane), access->size);
 }
 
 static bool admit_global(Gang *gang, const Op *op, const Access *access, const AccessPart *part) {
@@ -142,8 +184,8 @@ bool admit_part(Gang *gang, const Op *op, const Access *access, const AccessPart
     }
     if (access->order != ORDER_WEAK && space <= SPACE_SHARED) note_strong(gang, access, part);
     if (admit_is_observed(gang->block->grid, part->place.region)) tell(gang, op, access, part);
+    if (part->place.region->history && access->op != MEMORY_LOAD) stamp_written(gang, access, part);
     if (space == SPACE_GLOBAL && access->op != MEMORY_LOAD && has_flags(gang, part))
         mark_written(gang, access, part);
-    if (part->place.region->history && access->op != MEMORY_LOAD) stamp_written(gang, access, part);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "sim/memory/digest.h"
 
+#include "sim/memory/flags.h"
+
 #include <string.h>
 
 // Independent chains of words, so that the processor overlaps their multiplications.
@@ -40,12 +42,14 @@ MemoryDigest digest_of(const SimMemory *memory, SimAllocation *allocation) {
     if (allocation->digest_time == time) return allocation->digest;
 
     MemoryRegion *region = &allocation->region;
-    region_settle_flags(region);
+    flags_settle(region);
     uint64_t size = region->event.size;
     uint64_t prefix = region->written_prefix;
     MemoryDigest digest = {.hash = mix(size, prefix << 1)};
     add_bytes(memory, region->bytes, size, &digest);
-    add_bytes(memory, region->flags + prefix, size - prefix, &digest);
+    for (uint64_t word = prefix / FLAG_WORD_BYTES; prefix < size && word * FLAG_WORD_BYTES < size;
+         word++)
+        digest.hash = mix(digest.hash, flags_word(region, word));
     allocation->digest = digest;
     allocation->digest_time = time;
     return digest;

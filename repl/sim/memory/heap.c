@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/memory/flags.h"
 #include "sim/memory/pages.h"
 
 // An address holds a region's number, and a generation that tells its uses apart.
@@ -39,7 +40,7 @@ static MemoryRegion block_region(uint64_t start, uint64_t size, uint8_t *bytes) 
         .event = {.space = SPACE_GLOBAL, .size = size, .start = start, .is_heap = true},
         .bytes = bytes,
         .is_writable = true,
-        .flags = bytes + MAPPED_BYTES};
+        .flags = (_Atomic uint64_t *)(bytes + MAPPED_BYTES)};
 }
 
 uint64_t heap_alloc(Heap *heap, uint64_t size) {
@@ -53,7 +54,7 @@ uint64_t heap_alloc(Heap *heap, uint64_t size) {
         HEAP_START + (generation << GENERATION_SHIFT) + (number << NUMBER_SHIFT) + HEAP_BYTES;
     *region = block_region(start, size, take_bytes(heap, class_of(size)));
     memset(region->bytes, 0, size);
-    memset(region->flags, 0, size);
+    memset((void *)region->flags, 0, flags_bytes(size));
     heap->is_all_written = false;
     heap->used_bytes += mem_align_up(size, GRAIN);
     return start;
@@ -81,14 +82,14 @@ bool heap_free(Heap *heap, uint64_t address) {
 void heap_mark_all_written(Heap *heap) {
     if (heap->is_all_written) return;
     for (size_t i = 0; i < heap->region_count; i++)
-        memset(heap->regions[i].flags, 1, heap->regions[i].event.size);
+        flags_mark(&heap->regions[i], 0, heap->regions[i].event.size);
     heap->is_all_written = true;
 }
 
 static void save_block(const MemoryRegion *region, HeapImage *image) {
     VEC_PUSH(&image->blocks, (HeapBlock){region->event.start, region->event.size});
     text_append(&image->contents, (const char *)region->bytes, region->event.size);
-    text_append(&image->contents, (const char *)region->flags, region->event.size);
+    text_append(&image->contents, (const char *)region->flags, flags_bytes(region->event.size));
 }
 
 void heap_save(const Heap *heap, HeapImage *image) {
@@ -142,8 +143,8 @@ bool heap_restore(Heap *heap, const HeapImage *image) {
         memcpy(region->bytes, contents, block->bytes);
         contents += block->bytes;
         if (!region->flags) continue;
-        memcpy(region->flags, contents, block->bytes);
-        contents += block->bytes;
+        memcpy((void *)region->flags, contents, flags_bytes(block->bytes));
+        contents += flags_bytes(block->bytes);
     }
     return true;
 }

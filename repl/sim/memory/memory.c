@@ -7,13 +7,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "sim/memory/flags.h"
 #include "sim/memory/pages.h"
 
 // A 32-bit index of 16-byte elements reaches 2^36 bytes. The odd part keeps an index that is a
 // power of two from landing in a neighbour.
 #define PRIVATE_START (UINT64_C(1) << 52)
 #define PRIVATE_SPACING ((UINT64_C(1) << 38) + (UINT64_C(0x9E37) << 20))
-enum { PRIVATE_PLACES = 1 << 20, ALIGNMENT = 256, HUGE_PAGE = 2 << 20, SMALL_BYTES = 64 << 10 };
+enum { PRIVATE_PLACES = 1 << 20, ALIGNMENT = 256, SMALL_BYTES = 64 << 10 };
 enum { HEADROOM_BYTES = 128 << 20 };
 
 // A container may have less than the host.
@@ -33,7 +34,7 @@ static bool address_space_is_limited(void) {
     return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
-// Each byte may come to need a flag byte too, and a host that runs out of memory kills the shell.
+// Flags and checks take memory too, and a host that runs out of it kills the shell.
 void memory_init(SimMemory *memory) {
     *memory =
         (SimMemory){.plan = {.range = {DEVICE_ADDRESS_START, SLOT_BITS}, .alignment = ALIGNMENT},
@@ -58,7 +59,8 @@ static void host_free(void *bytes, uint64_t size) {
 
 void memory_free_allocation(SimAllocation *allocation) {
     host_free(allocation->region.bytes, allocation->extent.bytes);
-    host_free(allocation->region.flags, allocation->extent.bytes);
+    host_free((void *)allocation->region.flags, flags_bytes(allocation->extent.bytes));
+    VEC_FREE(&allocation->backups);
     history_close(&allocation->history);
     free(allocation);
 }
@@ -70,6 +72,7 @@ static void free_extent(void *allocation) {
 void memory_destroy(SimMemory *memory) {
     addresses_close(&memory->plan, free_extent);
     VEC_FREE(&memory->variables);
+    VEC_FREE(&memory->backups);
     heap_close(&memory->heap);
 }
 
@@ -117,7 +120,7 @@ SimAllocation *memory_add(SimMemory *memory, uint64_t size, uint64_t address, Er
     allocation->extent = (AddressExtent){.start = address, .bytes = size};
     history_open(&allocation->history, &memory->clock, size);
     region->bytes = host_alloc(size);
-    region->flags = host_alloc(size);
+    region->flags = host_alloc(flags_bytes(size));
     if (!region->bytes || !region->flags) {
         memory_free_allocation(allocation);
         return out_of_memory(memory, size, error);
@@ -205,7 +208,7 @@ static void mark_node_written(const void *node, VISIT visit, int depth) {
     (void)depth;
     SimAllocation *allocation = *(SimAllocation *const *)node;
     if (visit == postorder || visit == leaf)
-        region_set_flags(&allocation->region, 0, allocation->extent.bytes, NULL);
+        flags_write(&allocation->region, 0, allocation->extent.bytes, NULL);
 }
 
 void memory_mark_all_written(SimMemory *memory) {
@@ -213,49 +216,15 @@ void memory_mark_all_written(SimMemory *memory) {
     memory->is_all_written = true;
 }
 
-void region_get_flags(const MemoryRegion *region, uint64_t offset, uint64_t size, uint8_t *flags) {
-    uint64_t known = MIN(size, region->written_prefix - MIN(offset, region->written_prefix));
-    memset(flags, 1, known);
-    memcpy(flags + known, region->flags + offset + known, size - known);
-}
-
-// Flags under the prefix mean nothing, so their pages go back to the host.
-static void lengthen_prefix(MemoryRegion *region, uint64_t end) {
-    uint64_t from = region->written_prefix / HUGE_PAGE * HUGE_PAGE,
-             to = end / HUGE_PAGE * HUGE_PAGE;
-    if (from < to) madvise(region->flags + from, to - from, MADV_DONTNEED);
-    region->written_prefix = end;
-}
-
-void region_settle_flags(MemoryRegion *region) {
-    uint64_t from = region->written_prefix, size = region->event.size;
-    const uint8_t *gap = memchr(region->flags + from, 0, size - from);
-    lengthen_prefix(region, gap ? (uint64_t)(gap - region->flags) : size);
-}
-
-void region_set_flags(MemoryRegion *region, uint64_t offset, uint64_t size, const uint8_t *flags) {
-    const uint8_t *gap = flags ? memchr(flags, 0, size) : NULL;
-    uint64_t end = offset + size, prefix = region->written_prefix;
-    if (gap) {
-        if (prefix > end) memset(region->flags + end, 1, prefix - end);
-        memcpy(region->flags + offset, flags, size);
-        region->written_prefix = MIN(prefix, offset);
-    } else if (offset > prefix) {
-        memset(region->flags + offset, 1, size);
-    } else if (end > prefix) {
-        lengthen_prefix(region, end);
-    }
-}
-
 void memory_copy(MemoryRegion *to, uint64_t offset, const MemoryRegion *from, uint64_t from_offset,
                  uint64_t size) {
     memmove(to->bytes + offset, from->bytes + from_offset, size);
     if (from_offset + size <= from->written_prefix) {
-        region_set_flags(to, offset, size, NULL);
+        flags_write(to, offset, size, NULL);
         return;
     }
     uint8_t *flags = mem_alloc(size);
-    region_get_flags(from, from_offset, size, flags);
-    region_set_flags(to, offset, size, flags);
+    flags_read(from, from_offset, size, flags);
+    flags_write(to, offset, size, flags);
     free(flags);
 }

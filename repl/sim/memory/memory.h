@@ -15,6 +15,12 @@ typedef struct SimAllocation {
     MemoryDigest digest;
     uint64_t digest_time; // see digest.h; 0 for none
     bool is_foreseen;     // by the launch at hand
+
+    // See backups.h.
+    VEC(struct SimAllocation *) backups; // of this one
+    struct SimAllocation *original;      // if this one is a backup
+    uint64_t backup_time;                // in the original's history
+    size_t backup_place;                 // among the memory's
 } SimAllocation;
 
 typedef struct SimMemory {
@@ -25,6 +31,7 @@ typedef struct SimMemory {
     bool has_address_limit; // as `ulimit -v` sets
     bool is_all_written;    // every allocation is known to be
     Heap heap;
+    VEC(SimAllocation *) backups; // that are not complete
 
     // In the launch at hand.
     uint64_t grid_workspace; // the address of a cooperative one's; else 0
@@ -56,11 +63,6 @@ const MemoryRegion *memory_nearest(SimMemory *memory, uint64_t address);
 
 void memory_mark_all_written(SimMemory *memory);
 
-void region_get_flags(const MemoryRegion *region, uint64_t offset, uint64_t size, uint8_t *flags);
-// With NULL flags, the whole range is written.
-void region_set_flags(MemoryRegion *region, uint64_t offset, uint64_t size, const uint8_t *flags);
 // Bytes and flags. The ranges may overlap.
 void memory_copy(MemoryRegion *to, uint64_t offset, const MemoryRegion *from, uint64_t from_offset,
                  uint64_t size);
-// Lengthens the written prefix over flags that a kernel has set.
-void region_settle_flags(MemoryRegion *region);

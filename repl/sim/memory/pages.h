@@ -6,7 +6,7 @@
 
 #include "base/mem.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 // For small sizes, as mem_alloc is. Release it with free().
 NEVER_NULL static inline void *lines_alloc(size_t size) {

@@ -50,9 +50,9 @@ typedef struct MemoryRegion {
     bool is_writable;            // in this launch
     const WriteHistory *history; // that this launch stamps with its writes, or NULL
 
-    // The first `written_prefix` bytes have been written. Each later one has a flag.
+    // See flags.h.
     uint64_t written_prefix;
-    uint8_t *flags;
+    _Atomic uint64_t *flags;
 } MemoryRegion;
 
 static inline bool region_holds(const MemoryRegion *region, uint64_t address) {

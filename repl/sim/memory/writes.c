@@ -1,5 +1,8 @@
 #include "sim/memory/writes.h"
 
+#include "sim/memory/backups.h"
+#include "sim/memory/flags.h"
+
 static size_t target_count(const Launch *launch) {
     return launch->writable_count + launch->variable_count;
 }
@@ -28,12 +31,16 @@ void memory_permit_writes(SimMemory *memory, const Launch *launch) {
     memory->has_strayed = false;
     mark_foreseen(memory, launch, true);
     memory->is_all_writable = !launch->checked || launch->writes_anywhere;
+    if (memory->is_all_writable) backups_complete_all(memory);
     for (size_t i = 0; i < target_count(launch); i++) {
         SimAllocation *target = target_at(memory, launch, i);
         if (!target) continue;
         target->region.is_writable = true;
         target->region.event.is_target = true;
-        if (!stamps_parts(launch, target)) continue;
+        if (!stamps_parts(launch, target)) {
+            backups_complete_of(target, memory);
+            continue;
+        }
         history_advance(&target->history);
         target->region.history = &target->history;
     }
@@ -52,7 +59,7 @@ void memory_settle_writes(SimMemory *memory, const Launch *launch) {
         region->event.is_target = false;
         region->history = NULL;
         if (!stamps_parts(launch, target)) history_mark(&target->history, 0, region->event.size);
-        if (!launch->checked) region_set_flags(region, 0, region->event.size, NULL);
-        region_settle_flags(region);
+        if (!launch->checked) flags_write(region, 0, region->event.size, NULL);
+        flags_settle(region);
     }
 }
