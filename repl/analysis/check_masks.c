@@ -74,7 +74,15 @@ static void see_group(const Check *check, EventBlock *block, const WarpSyncEvent
     }
 }
 
+static bool is_whole_warp(const WarpSyncEvent *event) {
+    uint32_t common = event->lanes;
+    if (common != UINT32_MAX) return false;
+    for (size_t lane = 0; lane < WARP_LANES; lane++) common &= event->masks[lane];
+    return common == UINT32_MAX;
+}
+
 static void see_warp_sync(Observer *observer, EventBlock *block, const WarpSyncEvent *event) {
+    if (is_whole_warp(event)) return;
     for (uint32_t rest = event->lanes; rest;)
         see_group((Check *)observer, block, event, lanes_take_group(event, &rest));
 }

@@ -116,7 +116,16 @@ static size_t find_use(Screening *screening, ScreeningScratch *scratch, const Ev
     return scratch->use_count++;
 }
 
-static bool stores_one_value(const AccessEvent *access, const uint8_t *value) {
+static uint32_t value_at(const uint8_t *bytes, uint32_t size) {
+    uint32_t value = 0;
+    if (size == sizeof value)
+        memcpy(&value, bytes, sizeof value);
+    else
+        value = bytes[0] | bytes[size - 1] << 8;
+    return value;
+}
+
+static bool stores_one_value(const AccessEvent *access, uint32_t value) {
     for (size_t warp = 0; warp < EVENT_MAX_WARPS; warp++) {
         const uint8_t *values = access->values + warp * WARP_LANES * access->size;
         uint32_t lanes = access->threads.masks[warp];
@@ -126,7 +135,7 @@ static bool stores_one_value(const AccessEvent *access, const uint8_t *value) {
             lanes = 1;
         }
         LANES_EACH (lane, lanes)
-            if (memcmp(values + lane * access->size, value, access->size) != 0) return false;
+            if (value_at(values + lane * access->size, access->size) != value) return false;
     }
     return true;
 }
@@ -151,11 +160,12 @@ static bool may_commute(RegionUse *use, uint64_t tag) {
 static bool is_same_store(RegionUse *use, const AccessEvent *access) {
     if (access->order != ORDER_WEAK || !access->values || access->size > sizeof(uint32_t))
         return false;
+    // It is only worth a look where threads are likely to meet.
+    if (access->strides[0] == access->size) return false;
     if (!use->claims && (access->offsets || access->strides[0])) return false;
     uint32_t lane = lanes_first(&access->threads) - access->threads.first_warp * WARP_LANES;
-    const uint8_t *value = access->values + (size_t)lane * access->size;
-    uint64_t tag = access->size;
-    for (size_t i = 0; i < access->size; i++) tag = tag << 8 | value[i];
+    uint32_t value = value_at(access->values + (size_t)lane * access->size, access->size);
+    uint64_t tag = (uint64_t)access->size << 32 | value;
     uint64_t known = commuting_of(use);
     if (known && known != tag) return false;
     return stores_one_value(access, value) && may_commute(use, tag);

@@ -64,7 +64,7 @@ static void check_reads(const Check *check, EventBlock *block, const AccessEvent
     for (uint32_t i = 0; i < lanes->count; i++) {
         int part = unwritten_part(site, flags + lanes->offsets[i], parts, size);
         if (part < 0) continue;
-        if (site_may_read_unwritten(site)) return;
+        if (site->may_read_unwritten) return;
         findings_add(&state->findings,
                      &(Finding){.explain = explain_undefined,
                                 .kind = FINDING_UNWRITTEN_SHARED,

@@ -141,6 +141,14 @@ static void mark_pieces(Site *sites, size_t count) {
     }
 }
 
+static bool may_read_unwritten(const Site *site) {
+    const PtxInstruction *instruction = site->instruction;
+    if (!ptx_address(instruction)) return false;
+    if (site_may_copy_padding(site) || site_may_be_hoisted(site)) return true;
+    if (instruction->opcode == PTX_OP_MBARRIER) return true;
+    return site_is_in_cub(instruction) || ptx_has_modifier(instruction, "exch");
+}
+
 static void survey_function(Site *sites, const PtxFunction *function) {
     uint64_t *uses = mem_alloc((function->register_count + 1) * sizeof *uses);
     bool changed = true;
@@ -153,6 +161,8 @@ static void survey_function(Site *sites, const PtxFunction *function) {
         sites[i] = make_site(uses, &function->instructions[i]);
     mark_loops(sites, function->instruction_count);
     mark_pieces(sites, function->instruction_count);
+    for (size_t i = 0; i < function->instruction_count; i++)
+        sites[i].may_read_unwritten = may_read_unwritten(&sites[i]);
     free(uses);
 }
 
@@ -181,13 +191,6 @@ bool site_may_be_hoisted(const Site *site) {
     const PtxOperand *address = ptx_address(site->instruction);
     if (site->instruction->space != PTX_SHARED || !address || !address->count) return false;
     return address->items->kind == PTX_OPERAND_VARIABLE;
-}
-
-bool site_may_read_unwritten(const Site *site) {
-    const PtxInstruction *instruction = site->instruction;
-    if (site_may_copy_padding(site) || site_may_be_hoisted(site)) return true;
-    if (instruction->opcode == PTX_OP_MBARRIER) return true;
-    return site_is_in_cub(instruction) || ptx_has_modifier(instruction, "exch");
 }
 
 // A barrier with a thread count, or a hand-written `barrier.sync`, is meant to be met from several

@@ -19,6 +19,7 @@ typedef struct Site {
     // It may move one piece of a struct that is being copied; and one after the first, which alone
     // is never padding.
     bool is_piece, is_later_piece;
+    bool may_read_unwritten;     // shared memory, with no mistake
     bool is_users;               // and not CUDA's, as far as sites_mark_users has told
     const PtxInstruction *place; // itself, or the user's code that it was inlined after; or NULL
 } Site;
@@ -59,5 +60,3 @@ bool site_is_work(const PtxInstruction *instruction);
 bool site_is_assembly(const PtxModule *module, const PtxInstruction *instruction); // from an asm
 // A load of a fixed shared address that the compiler may have moved out of its condition.
 bool site_may_be_hoisted(const Site *site);
-// Whether it is no mistake if it reads shared memory that nothing has written.
-bool site_may_read_unwritten(const Site *site);

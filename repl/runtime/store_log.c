@@ -3,7 +3,7 @@
 #include "analysis/lanes.h"
 #include "base/order.h"
 
-enum { PAGE_ELEMENTS = 1 << 15, LONG_BACKLOG = 1 << 8 };
+enum { PAGE_ELEMENTS = 1 << 15, LONG_BACKLOG = 128 };
 
 typedef struct PendingRun {
     DeviceAddress start; // of the buffer
@@ -11,7 +11,10 @@ typedef struct PendingRun {
 } PendingRun;
 
 // What blocks have stored, until the log takes many runs at once.
-typedef VEC(PendingRun) StoreBacklog;
+typedef struct StoreBacklog {
+    size_t count;
+    PendingRun items[LONG_BACKLOG];
+} StoreBacklog;
 
 static uint64_t page_count(const BufferStores *stores) {
     return divide_up(stores->elements, PAGE_ELEMENTS);
@@ -105,7 +108,8 @@ static void apply(StoreLog *log, BufferStores *stores, const StoreRun *run) {
 static void flush(StoreLog *log, StoreBacklog *backlog) {
     BufferStores *stores = NULL;
     pthread_mutex_lock(&log->lock);
-    VEC_EACH (pending, backlog) {
+    for (PendingRun *pending = backlog->items; pending < backlog->items + backlog->count;
+         pending++) {
         if (!stores || stores->start != pending->start) stores = stores_of(log, pending->start);
         if (stores) apply(log, stores, &pending->run);
     }
@@ -123,7 +127,7 @@ static void find_listed_run(const uint64_t *offsets, unsigned most, StoreRun *ru
 // Whole rows of the block go together as far as they are evenly spaced.
 static void find_affine_run(const AccessEvent *access, Dim3 block, unsigned most, StoreRun *run) {
     const int64_t *strides = access->strides;
-    Dim3 index = run->thread ? dim3_index(block, run->thread) : (Dim3){0};
+    Dim3 index = run->thread < block.x ? (Dim3){run->thread, 0, 0} : dim3_index(block, run->thread);
     run->offset = access->base + strides[0] * index.x + strides[1] * index.y + strides[2] * index.z;
     run->stride = strides[0];
     run->threads = MIN(most, block.x - index.x);
@@ -134,20 +138,32 @@ static void find_affine_run(const AccessEvent *access, Dim3 block, unsigned most
         run->rows = MIN(run->rows, block.y - index.y);
 }
 
-// The longest run that starts at `lane` and ends by `end`.
-static StoreRun take_run(const StoreLog *log, const AccessEvent *access, unsigned lane,
-                         unsigned end) {
-    StoreRun run = {.instruction = access->instruction,
-                    .thread = access->threads.first_warp * WARP_LANES + lane,
-                    .threads = 1,
-                    .rows = 1,
-                    .size = access->size,
-                    .is_atomic = access->op == MEMORY_ATOMIC};
+// Adds the longest run that starts at `lane` and ends by `end`, and returns the lane after it.
+static unsigned add_run(StoreLog *log, const EventBlock *block, const AccessEvent *access,
+                        unsigned lane, unsigned end) {
+    StoreBacklog *backlog = block->scratch;
+    if (backlog->count == LONG_BACKLOG) flush(log, backlog);
+    PendingRun *pending = &backlog->items[backlog->count++];
+    StoreRun *run = &pending->run;
+    pending->start = access->region->start;
+    *run = (StoreRun){.block = block->rank,
+                      .instruction = access->instruction,
+                      .thread = access->threads.first_warp * WARP_LANES + lane,
+                      .threads = 1,
+                      .rows = 1,
+                      .size = access->size,
+                      .is_atomic = access->op == MEMORY_ATOMIC};
     if (access->offsets)
-        find_listed_run(access->offsets + lane, end - lane, &run);
+        find_listed_run(access->offsets + lane, end - lane, run);
     else
-        find_affine_run(access, log->block_size, end - lane, &run);
-    return run;
+        find_affine_run(access, log->block_size, end - lane, run);
+    return lane + store_run_lanes(run);
+}
+
+static StoreBacklog *new_backlog(void) {
+    StoreBacklog *backlog = mem_resize(NULL, sizeof *backlog);
+    backlog->count = 0;
+    return backlog;
 }
 
 static void see_access(Observer *observer, EventBlock *block, const AccessEvent *access) {
@@ -155,8 +171,7 @@ static void see_access(Observer *observer, EventBlock *block, const AccessEvent 
     if (access->op == MEMORY_LOAD || access->region->is_heap) return;
     bool has_lost_runs = atomic_load_explicit(&log->has_lost_runs, memory_order_relaxed);
     if (has_lost_runs && log->source != STORES_WATCHED) return;
-    if (!block->scratch) block->scratch = mem_alloc(sizeof(StoreBacklog));
-    StoreBacklog *backlog = block->scratch;
+    if (!block->scratch) block->scratch = new_backlog();
 
     LaneSet active = lane_set_of(&access->threads);
     LaneSet idle = lane_set_full();
@@ -164,22 +179,14 @@ static void see_access(Observer *observer, EventBlock *block, const AccessEvent 
     unsigned lane = lane_set_first(&active);
     while (lane < EVENT_MAX_THREADS) {
         unsigned end = lane_set_next(&idle, lane);
-        while (lane < end) {
-            StoreRun run = take_run(log, access, lane, end);
-            run.block = block->rank;
-            VEC_PUSH(backlog, (PendingRun){access->region->start, run});
-            lane += store_run_lanes(&run);
-        }
+        while (lane < end) lane = add_run(log, block, access, lane, end);
         lane = lane_set_next(&active, lane);
     }
-    if (backlog->count >= LONG_BACKLOG) flush(log, backlog);
 }
 
 static void release_backlog(Observer *observer, void *scratch) {
-    StoreBacklog *backlog = scratch;
-    flush((StoreLog *)observer, backlog);
-    VEC_FREE(backlog);
-    free(backlog);
+    flush((StoreLog *)observer, scratch);
+    free(scratch);
 }
 
 Observer *store_log_start(StoreLog *log, Runtime *runtime, Dim3 block_size, StoreSource source) {

@@ -64,6 +64,22 @@ void access_log_add_warp_sync(AccessLog *log, uint32_t warp, uint32_t lanes) {
     threads->masks[warp - threads->first_warp] = lanes;
 }
 
+bool access_entry_repeats(const AccessEntry *entry, const AccessEntry *earlier) {
+    if (entry->base != earlier->base || entry->size != earlier->size) return false;
+    if (entry->threads.first_warp != earlier->threads.first_warp) return false;
+    if (!entry->listed_warps != !earlier->listed_warps) return false;
+    if (memcmp(entry->strides, earlier->strides, sizeof entry->strides) != 0) return false;
+    for (size_t warp = 0; warp < EVENT_MAX_WARPS; warp++)
+        if (entry->threads.masks[warp] & ~earlier->threads.masks[warp]) return false;
+    for (size_t warp = 0; warp < entry->listed_warps; warp++) {
+        LANES_EACH (bit, entry->threads.masks[warp]) {
+            size_t lane = warp * WARP_LANES + bit;
+            if (entry->offsets[lane] != earlier->offsets[lane]) return false;
+        }
+    }
+    return true;
+}
+
 void access_log_free(AccessLog *log) {
     free(log->bytes);
     *log = (AccessLog){0};

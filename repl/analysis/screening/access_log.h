@@ -68,7 +68,8 @@ static inline void access_log_add(AccessLog *log, const AccessEvent *access, Acc
     log->last = log->length;
     AccessEntry *entry = access_log_extend(log, sizeof *entry);
     entry->instruction = access->instruction;
-    entry->threads = access->threads;
+    entry->threads.first_warp = access->threads.first_warp;
+    memcpy(entry->threads.masks, access->threads.masks, sizeof entry->threads.masks);
     entry->kind = class;
     entry->size = access->size;
     entry->reads = access->op != MEMORY_STORE;
@@ -95,6 +96,9 @@ static inline const AccessEntry *access_log_after(const AccessEntry *entry) {
          (size_t)((const char *)entry - (log)->bytes) < (log)->length;                             \
          entry = access_log_after(entry))
 // NOLINTEND(bugprone-macro-parentheses)
+
+// Whether each of its threads goes where it went in the earlier entry. It may miss some that do.
+bool access_entry_repeats(const AccessEntry *entry, const AccessEntry *earlier);
 
 // `lane` counts from the entry's first warp, and `indices` has the threadIdx of each rank.
 static inline int64_t access_entry_offset(const AccessEntry *entry, const Dim3 *indices,

@@ -1,6 +1,6 @@
 #include "analysis/screening/owners.h"
 
-enum { LAST_TIME = (1 << 18) - 1, LANE_BITS = 5 };
+enum { LAST_TIME = UINT32_MAX >> OWNER_TIME_AT, LANE_BITS = 5 };
 
 void owner_clock_start(OwnerClock *clock) {
     clock->now = 1;
@@ -30,37 +30,39 @@ bool owner_clock_sync(OwnerClock *clock, const AccessEntry *entry) {
     return clock->now <= LAST_TIME;
 }
 
+static uint32_t thread_of(OwnerGroup group) {
+    return group % (1u << OWNER_TIME_AT) >> OWNER_THREAD_AT;
+}
+
+static uint32_t spread_of(OwnerGroup group) {
+    return group % (1u << OWNER_THREAD_AT);
+}
+
 static bool has_met(const OwnerClock *clock, OwnerGroup group, uint32_t thread) {
     uint32_t warp = thread / WARP_LANES;
     if (!(clock->met_warps >> warp & 1)) return false;
-    if (group.spread > LANE_BITS || group.thread / WARP_LANES != warp) return false;
+    if (spread_of(group) > LANE_BITS || thread_of(group) / WARP_LANES != warp) return false;
     uint32_t own = 1u << thread % WARP_LANES;
     uint32_t met = own;
     for (size_t i = 0; i < OWNERS_SYNCS_KEPT; i++) {
         WarpMeeting meeting = clock->meetings[warp][i];
-        if (meeting.time > group.time && meeting.lanes & own) met |= meeting.lanes;
+        if (meeting.time > group >> OWNER_TIME_AT && meeting.lanes & own) met |= meeting.lanes;
     }
-    uint32_t width = 1u << group.spread;
-    uint32_t members = bits_below(width) << (group.thread % WARP_LANES & -width);
+    uint32_t width = 1u << spread_of(group);
+    uint32_t members = bits_below(width) << (thread_of(group) % WARP_LANES & -width);
     return !(members & ~met);
 }
 
-static inline bool comes_before(const OwnerClock *clock, OwnerGroup group, uint32_t thread) {
-    if (group.time < clock->barrier_time) return true;
-    if (!group.spread && group.thread == thread) return true;
-    return has_met(clock, group, thread);
-}
-
-bool owners_add(GranuleOwners *owners, OwnerClock *clock, AccessClass class, uint32_t thread) {
-    OwnerGroup joined = {.time = clock->now, .thread = thread};
+bool owners_add_among_others(GranuleOwners *owners, const OwnerClock *clock, AccessClass class,
+                             uint32_t thread) {
+    uint32_t spread = 0;
     for (AccessClass other = 0; other < CLASS_COUNT; other++) {
         OwnerGroup group = owners->by_class[other];
-        if (comes_before(clock, group, thread)) continue;
+        if (owner_group_is_past(group, clock, thread) || has_met(clock, group, thread)) continue;
         if (classes_conflict(class, other)) return false;
-        unsigned differing_bits = 31 - __builtin_clz((group.thread ^ thread) << 1 | 1);
-        joined.spread = MAX(group.spread, differing_bits);
+        uint32_t differing_bits = 31 - __builtin_clz((thread_of(group) ^ thread) << 1 | 1);
+        spread = MAX(spread_of(group), differing_bits);
     }
-    owners->by_class[class] = joined;
-    clock->has_accesses = true;
+    owners->by_class[class] = clock->now << OWNER_TIME_AT | thread << OWNER_THREAD_AT | spread;
     return true;
 }

@@ -14,20 +14,18 @@ typedef struct SummaryWord {
     int64_t number; // from the log's origin
     uint32_t by_class[CLASS_COUNT];
     uint32_t needed; // read before the log writes them; in shared memory alone
+
+    // The rest is for the summariser.
+    uint32_t revisited; // perhaps by another thread
+    uint32_t owners;    // one more than their place; 0 until it is contested
+    uint32_t slot;
+    uint32_t first_piece;
 } SummaryWord;
 
 typedef struct AccessSummary {
     const SummaryWord *words;
     size_t count;
 } AccessSummary;
-
-// What else is known of a word, while its summary is made.
-typedef struct WordDetails {
-    int64_t pattern; // by which all its accesses so far give each granule to one thread
-    uint32_t owners; // one more than their place; 0 until it is contested
-    uint32_t slot;
-    uint32_t first_piece;
-} WordDetails;
 
 typedef struct WordOwners {
     GranuleOwners granules[WORD_GRANULES];
@@ -39,11 +37,11 @@ typedef struct Summariser {
     unsigned granule_bits; // a store to part of a granule is doubted
     bool is_shared;
 
-    VEC(SummaryWord) words;
-    VEC(WordDetails) details;
-    VEC(WordOwners) owners;
+    SummaryWord *words; // with room for a quarter as many as there are slots
+    size_t word_count;
     uint32_t *slots; // a hash table of one more than each word's place
     unsigned slot_bits;
+    VEC(WordOwners) owners;
     OwnerClock clock;
     uint32_t pieces;  // of the log so far
     AccessLog behind; // the latest piece, which awaits its second pass

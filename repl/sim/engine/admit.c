@@ -136,36 +136,39 @@ static void add_step_details(const Gang *gang, const AccessPart *part, AccessEve
     event->stores_local_address = stores_local_address(gang, part, event);
 }
 
+// The worker's event is used again and again, since clearing a new one takes longer than all this.
 static void tell(const Gang *gang, const Op *op, const Access *access, const AccessPart *part) {
-    AccessEvent event = {.instruction = op->instruction,
-                         .threads = events_threads(gang, *part->lanes),
-                         .region = &part->place.region->event,
-                         .op = access->op,
-                         .order = access->order,
-                         .scope = access->scope,
-                         .result_unused = access->result_unused,
-                         .size = access->size,
-                         .low = part->low,
-                         .high = part->high,
-                         .offsets = part->offsets,
-                         .values = gang->worker->stored,
-                         .base = (int64_t)part->affine.base};
-    memcpy(event.strides, part->affine.strides, sizeof event.strides);
+    AccessEvent *event = &gang->worker->event;
+    event->instruction = op->instruction;
+    event->threads.first_warp = gang->first_thread / WARP_LANES;
+    memcpy(event->threads.masks, part->lanes->warps, sizeof event->threads.masks);
+    event->region = &part->place.region->event;
+    event->op = access->op;
+    event->order = access->order;
+    event->scope = access->scope;
+    event->result_unused = access->result_unused;
+    event->size = access->size;
+    event->low = part->low;
+    event->high = part->high;
+    event->offsets = part->offsets;
+    event->values = gang->worker->stored;
+    event->base = (int64_t)part->affine.base;
+    memcpy(event->strides, part->affine.strides, sizeof event->strides);
     if (part->offsets && gang->block->grid->observers_take_turns) {
         uint64_t low = UINT64_MAX, high = 0;
         EACH_LANE (lane, *part->lanes) {
             low = MIN(low, part->offsets[lane]);
             high = MAX(high, part->offsets[lane]);
         }
-        event.low = low;
-        event.high = high + access->size;
+        event->low = low;
+        event->high = high + access->size;
     }
     if (gang->block->grid->program->extra_events.steps) {
-        add_step_details(gang, part, &event);
+        add_step_details(gang, part, event);
         // Observers follow each lane, and look for races in what threads can share.
-        gang->worker->fuel -= mask_count(*part->lanes) / (event.frame.function ? 16 : 3);
+        gang->worker->fuel -= mask_count(*part->lanes) / (event->frame.function ? 16 : 3);
     }
-    events_access(gang->block, &event);
+    events_access(gang->block, event);
 }
 
 static void note_strong(Gang *gang, const Access *access, const AccessPart *part) {

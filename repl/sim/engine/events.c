@@ -11,12 +11,6 @@
         if (observer->callback) observer->callback(observer, &(views)[i], ##__VA_ARGS__);          \
     }
 
-EventThreads events_threads(const Gang *gang, Mask lanes) {
-    EventThreads threads = {.first_warp = gang->first_thread / WARP_LANES};
-    memcpy(threads.masks, lanes.warps, sizeof threads.masks);
-    return threads;
-}
-
 void events_begin(const Worker *worker, Block *block) {
     const RunningGrid *grid = block->grid;
     size_t count = grid->launch->observer_count;
@@ -72,15 +66,6 @@ bool events_want_turn(const Block *block) {
     for (size_t i = 0; i < block->grid->launch->observer_count; i++)
         if (block->views[i].wants_turn) return true;
     return false;
-}
-
-void events_access(const Block *block, const AccessEvent *event) {
-    const Launch *launch = block->grid->launch;
-    for (size_t i = 0; i < launch->observer_count; i++) {
-        Observer *observer = launch->observers[i];
-        if (observer->access && observer->spaces >> event->region->space & 1)
-            observer->access(observer, &block->views[i], event);
-    }
 }
 
 void events_arrive(const Gang *gang, const Op *op, Mask lanes, unsigned barrier, bool waits) {

@@ -3,7 +3,11 @@
 
 #include "sim/engine/state.h"
 
-EventThreads events_threads(const Gang *gang, Mask lanes);
+static inline EventThreads events_threads(const Gang *gang, Mask lanes) {
+    EventThreads threads = {.first_warp = gang->first_thread / WARP_LANES};
+    memcpy(threads.masks, lanes.warps, sizeof threads.masks);
+    return threads;
+}
 
 void events_begin(const Worker *worker, Block *block);
 void events_end(Worker *worker, Block *block);
@@ -14,7 +18,15 @@ void events_turn(const RunningGrid *grid, EventBlock *views);
 void events_end_views(const RunningGrid *grid, EventBlock *views); // frees them
 bool events_want_turn(const Block *block);
 
-void events_access(const Block *block, const AccessEvent *event);
+static inline void events_access(const Block *block, const AccessEvent *event) {
+    const Launch *launch = block->grid->launch;
+    for (size_t i = 0; i < launch->observer_count; i++) {
+        Observer *observer = launch->observers[i];
+        if (observer->spaces >> event->region->space & 1 && observer->access)
+            observer->access(observer, &block->views[i], event);
+    }
+}
+
 void events_arrive(const Gang *gang, const Op *op, Mask lanes, unsigned barrier, bool waits);
 void events_release(const Block *block, const BarrierRelease *event);
 void events_warp_sync(const Block *block, const WarpSyncEvent *event);

@@ -32,15 +32,29 @@ static void find_sources(const Gang *gang, Meeting *meeting, const Frame *frame,
     EACH_BIT (bit, lanes) meeting->sources[bit] = out[0][bit];
 }
 
+static void put_masks(Meeting *meeting, uint32_t lanes, uint32_t mask) {
+    if (lanes == UINT32_MAX) {
+        for (size_t lane = 0; lane < WARP_LANES; lane++) meeting->masks[lane] = mask;
+        return;
+    }
+    EACH_BIT (bit, lanes) meeting->masks[bit] = mask;
+}
+
 static void join(const Gang *gang, Meeting *meeting, const Frame *frame, const Op *op,
                  uint32_t lanes) {
     const WarpOperation *operation = op->detail;
     meeting->lanes |= lanes;
-    EACH_BIT (bit, lanes) meeting->masks[bit] = UINT32_MAX;
     if (operation->is_shuffle && gang->block->views) find_sources(gang, meeting, frame, op, lanes);
-    if (!operation->has_member_mask) return;
+    if (!operation->has_member_mask) {
+        put_masks(meeting, lanes, UINT32_MAX);
+        return;
+    }
     const Operand *source = &op->sources[op->source_count - 1];
     const RegisterValue *value = &frame->values[source->slot];
+    if (value_is_uniform(value)) {
+        put_masks(meeting, lanes, value->affine.base);
+        return;
+    }
     EACH_BIT (bit, lanes)
         meeting->masks[bit] =
             value_lane(gang, value, source->width, meeting->warp * WARP_LANES + bit);
@@ -48,6 +62,7 @@ static void join(const Gang *gang, Meeting *meeting, const Frame *frame, const O
 
 static uint32_t satisfied_lanes(const Gang *gang, const Meeting *meeting) {
     uint32_t missing = gang->live.warps[meeting->warp] & ~meeting->lanes, lanes = 0;
+    if (!missing) return meeting->lanes;
     EACH_BIT (bit, meeting->lanes) lanes |= (uint32_t) !(meeting->masks[bit] & missing) << bit;
     return lanes;
 }
