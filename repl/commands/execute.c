@@ -9,6 +9,7 @@
 #include "eval/prompt_program.h"
 #include "eval/scope.h"
 #include "runtime/launch.h"
+#include "view/transcript.h"
 
 // The storage behind an Invocation.
 typedef struct Frame {
@@ -254,7 +255,22 @@ size_t execute_next_offset(const TextReading *reading) {
     return token.kind == TOKEN_END ? ahead.end : token.span.offset;
 }
 
-bool execute_next(TextReading *reading, RunStatus *status) {
+// A slip of the keys is taken out of the transcript again, and so is `set echo`.
+static RunStatus run_recorded(Frame *frame, const BodyItem *item, const Command *command) {
+    Interpreter *interpreter = frame->call.interpreter;
+    Transcript *transcript = view_transcript(interpreter->view);
+    size_t count = transcript->parts.count;
+    bool echoed = session_settings(interpreter->session)->echo;
+    bool is_recorded = narrate_record(interpreter->view, command, item->text.span);
+    transcript_listen(transcript, is_recorded);
+    RunStatus status = run_item(frame, item, command);
+    bool is_slip = status == RUN_FAILED && error_is_slip(&interpreter->last_failure.error);
+    if (is_recorded && (is_slip || echoed != session_settings(interpreter->session)->echo))
+        transcript_truncate(transcript, count);
+    return status;
+}
+
+static bool read_and_run(TextReading *reading, RunStatus *status) {
     Interpreter *interpreter = reading->interpreter;
     NameLookup names = names_lookup(interpreter->session);
     Frame frame;
@@ -278,9 +294,17 @@ bool execute_next(TextReading *reading, RunStatus *status) {
     reading->last_command = command;
     reading->last_has_body = item.text.body.source != NULL;
     if (!interpreter->loop) launch_renew_allowance(frame.call.runtime);
-    *status = run_item(&frame, &item, command);
+    *status = run_recorded(&frame, &item, command);
     body_item_forget_tree(&item);
     return true;
+}
+
+bool execute_next(TextReading *reading, RunStatus *status) {
+    Transcript *transcript = view_transcript(reading->interpreter->view);
+    bool was_listening = transcript_listen(transcript, false);
+    bool has_run = read_and_run(reading, status);
+    transcript_listen(transcript, was_listening);
+    return has_run;
 }
 
 RunStatus execute_text(Interpreter *interpreter, Span text, bool keep_going) {

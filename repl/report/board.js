@@ -61,7 +61,7 @@ class Board {
     this.states = new Uint8Array(shape.boxes * shape.count);
     this.lit = new Uint8Array(this.states.length);
     this.cursor = 0;
-    this.side = this.across = this.top = this.boxWidth = this.boxHeight = 1;
+    this.gap = this.side = this.across = this.top = this.boxWidth = this.boxHeight = 1;
     this.canvas = document.createElement("canvas");
     this.canvas.tabIndex = 0;
     this.canvas.setAttribute("role", "application");
@@ -74,10 +74,12 @@ class Board {
   }
 
   fit(/** @type {number} */ width, /** @type {number} */ height) {
-    const { boxes, across, columns, label } = this.shape, gap = boxes > 1 ? 8 : 0;
+    const { boxes, across, columns, label } = this.shape;
     const wanted = across || Math.min(boxes, Math.max(1, Math.floor(32 / columns)));
+    const gap = (this.gap = boxes > 1 ? Math.min(8, width / wanted / 4) : 0);
     const toFitDown = Math.max(6, Math.floor(height / this.rows));
-    this.side = Math.max(3, Math.min(30, toFitDown, Math.floor(((width + gap) / wanted - gap) / columns)));
+    const side = Math.min(30, toFitDown, ((width + gap) / wanted - gap) / columns);
+    this.side = side < 6 ? side : Math.floor(side); // never wider than its pane
     this.boxWidth = columns * this.side + gap;
     this.top = label && this.boxWidth >= 44 ? 15 : 0;
     this.boxHeight = this.rows * this.side + gap + this.top;
@@ -110,8 +112,8 @@ class Board {
   /** While something is pointed at, what has no part in it fades. `marked` gets a frame. */
   draw(/** @type {boolean} */ isPointing, /** @type {number} */ marked) {
     const { boxes, count, label } = this.shape, colours = palette();
-    const pen = resetCanvas(this.canvas, this.across * this.boxWidth - (boxes > 1 ? 8 : 0), Math.ceil(boxes / this.across) * this.boxHeight);
-    const side = this.side - (this.side > 4 ? 1 : 0);
+    const pen = resetCanvas(this.canvas, this.across * this.boxWidth - this.gap, Math.ceil(boxes / this.across) * this.boxHeight);
+    const side = this.side - (this.side > 3 ? 1 : 0);
     for (let cell = 0; cell < this.states.length; cell++) {
       const [x, y] = this.cornerOf(cell);
       pen.globalAlpha = isPointing && !this.lit[cell] && this.states[cell] ? 0.2 : 1;

@@ -1,5 +1,7 @@
 // The source, with the findings of `access`, `branches` and the checks under their lines.
 
+const byId = (/** @type {string} */ id) => /** @type {any} */ (document.getElementById(id));
+
 /** @returns {HTMLElement} added to `parent`. Users' text only ever goes in as text. */
 function add(/** @type {Element} */ parent, /** @type {string} */ tag, className = "", text = "") {
   const element = document.createElement(tag);

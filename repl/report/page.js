@@ -1,11 +1,24 @@
 // Joins the three panels: what is pointed at in one lights up in the others.
 
 const CELL_LIMIT = 1 << 16; // on a board; past it, a cell stands for several threads or elements
-const byId = (/** @type {string} */ id) => /** @type {any} */ (document.getElementById(id));
 const foldedWidth = (/** @type {number} */ count) => Math.min(count, count > 4096 ? 128 : count > 1024 ? 64 : count > 128 ? 32 : 16);
 
 /** @typedef {{board: Board, cellOf: (item: number) => number, itemOf: (cell: number) => number, caption: string}} Panel */
 /** @typedef {{panel?: Panel, cell?: number, line?: number}} Choice */
+
+/** A grid of several rows, in its own shape, with a cell for a block or for a square of them. Layers are stacked. */
+function gridPanel(/** @type {Trace} */ trace, /** @type {any} */ point) {
+  const [width, height] = [trace.data.grid[0], trace.data.grid[1] * trace.data.grid[2]];
+  let step = 1;
+  while (Math.ceil(width / step) > 256 || Math.ceil(width / step) * Math.ceil(height / step) > CELL_LIMIT) step *= 2;
+  const columns = Math.ceil(width / step), count = columns * Math.ceil(height / step);
+  return {
+    board: new Board({ boxes: 1, across: 1, columns, count, label: null }, "Blocks", point),
+    cellOf: (/** @type {number} */ thread) => Math.floor(trace.blockOf(thread) / width / step) * columns + Math.floor((trace.blockOf(thread) % width) / step),
+    itemOf: (/** @type {number} */ cell) => (Math.floor(cell / columns) * step * width + (cell % columns) * step) * trace.blockSlots,
+    caption: `${width} by ${height} blocks; a cell is ${step > 1 ? `${step} by ${step} of them` : "one"}`,
+  };
+}
 
 /** Every block of a small grid, and otherwise those that touched memory. */
 function threadPanel(/** @type {Trace} */ trace, /** @type {any} */ point) {
@@ -13,6 +26,9 @@ function threadPanel(/** @type {Trace} */ trace, /** @type {any} */ point) {
   const isWhole = !choice && volume(grid) * each <= CELL_LIMIT;
   const busy = () => [...new Set(trace.warp.map((warp) => trace.blockOf(warp * 32)))].sort((a, b) => a - b);
   const blocks = isWhole ? [...Array(volume(grid)).keys()] : busy(), places = new Map(blocks.map((rank, i) => [rank, i]));
+  const columns = block[0] === each ? Math.min(each, 32) : block[0];
+  const isTooWide = grid[1] > 1 && grid[0] * columns > 128;
+  if (!choice && grid[1] > 1 && (!isWhole || isTooWide)) return gridPanel(trace, point);
   if (blocks.length * each > CELL_LIMIT) {
     const step = Math.ceil(blocks.length / CELL_LIMIT), count = Math.ceil(blocks.length / step);
     return {
@@ -22,7 +38,7 @@ function threadPanel(/** @type {Trace} */ trace, /** @type {any} */ point) {
       caption: `a cell is ${counted(step, "block")}`,
     };
   }
-  const shape = { boxes: blocks.length, across: isWhole && grid[1] > 1 ? grid[0] : 0, columns: block[0] === each ? Math.min(each, 32) : block[0],
+  const shape = { boxes: blocks.length, across: isWhole && grid[1] > 1 ? grid[0] : 0, columns,
                   count: each, label: (/** @type {number} */ box) => `block ${indexName(grid, blocks[box])}` };
   return {
     board: new Board(shape, "Threads", point),
@@ -46,7 +62,7 @@ function arrayPanel(/** @type {Trace} */ trace, /** @type {number} */ array, /**
   }
   const height = (end - first) / width;
   let step = 1;
-  while (Math.ceil(width / step) * Math.ceil(height / step) > CELL_LIMIT) step *= 2;
+  while (Math.ceil(width / step) > 256 || Math.ceil(width / step) * Math.ceil(height / step) > CELL_LIMIT) step *= 2;
   const across = Math.ceil(width / step), count = across * Math.ceil(height / step);
   const part = end - first < volume(shape) ? `from ${trace.elementName(array, first)}` : "";
   return {
@@ -143,6 +159,7 @@ class Page {
   }
 
   draw() {
+    if (byId("explorer").hidden) return;
     const choice = this.hovered ?? this.pinned, isPointing = !!choice || (this.time > 0 && this.time < this.trace.length);
     for (const { board } of this.panels) board.lit.fill(0);
     for (const row of this.rows) row?.classList.remove("lit");
@@ -193,9 +210,10 @@ async function main() {
   prefersDark.onchange = () => setTheme(prefersDark.matches);
   byId("theme").onclick = () => setTheme(!root.classList.contains("dark"));
   onresize = () => page.draw();
-  onkeydown = (event) => { if (event.key === "Escape") page.point(null, "pin"); };
+  const deck = new Deck(data.slides, () => page.draw());
+  onkeydown = (event) => { if (event.key === "Escape") page.point(null, "pin"); else deck.press(event); };
   setTheme(prefersDark.matches);
   root.dataset.ready = "";
 }
 
-main().catch((error) => { byId("details").textContent = `This browser cannot show the report: ${error}`; });
+main().catch((error) => { byId("slide").textContent = `This browser cannot show the report: ${error}`; });

@@ -1,8 +1,8 @@
 #include "report/report.h"
 
 #include "base/generated.h"
-#include "compile/embedded.h"
 #include "report/log.h"
+#include "report/template.h"
 #include "trace/summary.h"
 #include "view/cell.h"
 
@@ -64,6 +64,15 @@ static void put_findings(Text *json, const Trace *trace) {
     text_putc(json, ']');
 }
 
+static void put_slides(Text *json, const Report *report) {
+    text_puts(json, ",\"slides\":[");
+    for (const ReportSlide *at = report->slides; at < report->slides + report->slide_count; at++)
+        put_object(json, FIELDS({"name", cell_text(at->name)}, {"summary", cell_text(at->summary)},
+                                {"problem", cell_bool(at->is_problem)}, {"svg", cell_text(at->svg)},
+                                {"text", cell_text(at->text)}));
+    text_putc(json, ']');
+}
+
 static void put_memory(Text *json, const Report *report) {
     const Trace *trace = report->trace;
     text_puts(json, ",\"arrays\":[");
@@ -102,6 +111,7 @@ static bool put_json(Text *json, const Report *report, Error *error) {
     put_lines(json, trace, &arena);
     put_accesses(json, trace, &arena);
     put_findings(json, trace);
+    put_slides(json, report);
     put_memory(json, report);
     arena_free(&arena);
     text_puts(json, ",\"log\":\"");
@@ -120,27 +130,7 @@ static void put_data(Text *text, const char *json) {
     }
 }
 
-// In the template, @@name@@ stands for the file of that name beside it, and @@data@@ for the JSON.
-static void put_page(Text *text, const char *json) {
-    const char *page = embedded_find("repl/report/page.html")->text;
-    for (const char *open; (open = strstr(page, "@@"));) {
-        const char *name = open + 2, *close = strstr(name, "@@");
-        text_append(text, page, open - page);
-        Text path = {0};
-        text_printf(&path, "repl/report/%.*s", (int)(close - name), name);
-        const Source *file = embedded_find(path.chars);
-        if (file)
-            text_puts(text, file->text);
-        else
-            put_data(text, json);
-        text_free(&path);
-        page = close + 2;
-    }
-    text_puts(text, page);
-}
-
-bool report_write(const Report *report, const char *path, Error *error) {
-    const Trace *trace = report->trace;
+bool report_check(const Trace *trace, const char *path, Error *error) {
     if (!trace_require_requests(trace, error)) return false;
     if (trace->requests.count > REPORT_REQUEST_LIMIT) {
         error_set(error, "the trace has %zu requests, and a report can hold %d",
@@ -148,12 +138,18 @@ bool report_write(const Report *report, const char *path, Error *error) {
         error_note(error, "Narrow it, as in `trace ... where blockIdx.x == 0`.");
         return false;
     }
-    if (!generated_check(path, error)) return false;
+    return generated_check(path, error);
+}
+
+bool report_write(const Report *report, const char *path, Error *error) {
     Text json = {0};
+    Text data = {0};
     Text page = {0};
     bool ok = put_json(&json, report, error);
-    if (ok) put_page(&page, json.chars);
+    put_data(&data, json.chars);
+    if (ok) template_fill(&page, "page.html", "curepl report", data.chars);
     text_free(&json);
+    text_free(&data);
     if (ok) ok = generated_write(path, &page, error);
     text_free(&page);
     return ok;

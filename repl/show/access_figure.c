@@ -149,13 +149,39 @@ static Chart chart_of(const Landing *landing, size_t most_rows) {
     return chart;
 }
 
+// Another access of the line that goes to the very same places, as in `s[i] += 1`; or NULL.
+static const TraceSite *twin_of(const Trace *trace, const TraceSite *site) {
+    VEC_EACH (other, &trace->sites) {
+        if (other == site || other->array != site->array || other->size != site->size) continue;
+        if (other->worst_warp != site->worst_warp || other->worst.mask != site->worst.mask)
+            continue;
+        if (other->worst_traffic.cost != site->worst_traffic.cost) continue;
+        bool is_alike = true;
+        LANES_EACH (lane, site->worst.mask)
+            is_alike &= other->worst.addresses[lane] == site->worst.addresses[lane];
+        if (is_alike && access_figure_has(trace, other, site->line)) return other;
+    }
+    return NULL;
+}
+
+// A picture draws twins as one.
+static bool is_drawn(const Drawing *drawing, const Trace *trace, const TraceSite *site,
+                     uint32_t line) {
+    if (!access_figure_has(trace, site, line)) return false;
+    const TraceSite *twin = drawing->is_picture ? twin_of(trace, site) : NULL;
+    return !twin || twin > site;
+}
+
 static const char *heading_of(const Landing *landing) {
     Drawing *drawing = landing->drawing;
     const TraceSite *site = landing->site;
     Traffic traffic = site->worst_traffic;
+    const TraceSite *twin = drawing->is_picture ? twin_of(landing->trace, site) : NULL;
+    const char *op = trace_op_name(site->op);
+    if (twin) op = drawing_format(drawing, "%s and %s", op, trace_op_name(twin->op));
     const char *ideal =
         waste_of(site) ? drawing_format(drawing, ", where %u would do", traffic.least) : "";
-    return drawing_format(drawing, "%s of %s by %s: %u %s%s%s", trace_op_name(site->op),
+    return drawing_format(drawing, "%s of %s by %s: %u %s%s%s", op,
                           drawing_cut(drawing, trace_array_name(landing->array), 32),
                           trace_warp_text(&drawing->arena, landing->trace, site->worst_warp),
                           traffic.cost,
@@ -340,9 +366,9 @@ static void draw(const void *subject, Drawing *drawing) {
     const AccessSummary *worst = worst_summary(drawing, accessed);
     add_captions_above(drawing, accessed, worst);
     size_t count = 0;
-    VEC_EACH (site, &trace->sites) count += access_figure_has(trace, site, accessed->line);
+    VEC_EACH (site, &trace->sites) count += is_drawn(drawing, trace, site, accessed->line);
     VEC_EACH (site, &trace->sites) {
-        if (!access_figure_has(trace, site, accessed->line)) continue;
+        if (!is_drawn(drawing, trace, site, accessed->line)) continue;
         Landing landing = {drawing, trace, site, &trace->arrays.items[site->array],
                            .cells =
                                arena_alloc(&drawing->arena, WARP_LANES * sizeof *landing.cells)};

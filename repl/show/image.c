@@ -127,7 +127,7 @@ static bool draw(Screen screen, Imaging *imaging, const char *name, const char *
         view_image(screen.view, &image);
         return true;
     }
-    if (!view_image_save(&image, path, screen.error)) return false;
+    if (!view_image_save(screen.view, &image, path, screen.error)) return false;
     show_confirm_picture(screen, path);
     return true;
 }

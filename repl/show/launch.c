@@ -85,6 +85,21 @@ bool show_threads(Screen screen, const Trace *trace, const char *path) {
     return ok;
 }
 
+static bool read_ranks(void *trace, const GridSample *sample, GridCell *cells, Error *error) {
+    (void)error;
+    uint64_t threads = dim3_volume(((const Trace *)trace)->block);
+    for (size_t box = 0; box < sample->box_count; box++)
+        for (size_t i = 0; i < sample->cell_count; i++)
+            cells++->value = cell_count(sample->boxes[box] * threads + sample->cells[i]);
+    return true;
+}
+
+bool show_put_launch_map(Text *svg, const Trace *trace, Error *error) {
+    Grid grid = {GRID_GLOBAL_INDEX, trace->title,       trace->grid,
+                 trace->block,      .read = read_ranks, .context = (void *)trace};
+    return view_grid_put_svg(svg, &grid, error);
+}
+
 typedef struct Schedule {
     const Trace *trace;
     uint64_t start_ns, end_ns;

@@ -5,5 +5,7 @@
 
 // How many accesses each thread made. To `path`, if that is not NULL.
 bool show_threads(Screen screen, const Trace *trace, const char *path);
+// Its threads with their global indices, as an <svg> element.
+bool show_put_launch_map(Text *svg, const Trace *trace, Error *error);
 // Where and when a GPU ran each block.
 bool show_blocks(Screen screen, const Trace *trace);

@@ -9,7 +9,7 @@ void show_confirm_picture(Screen screen, const char *path) {
 
 bool show_grid(Screen screen, const Grid *grid, const char *path) {
     if (!path) return view_grid(screen.view, grid, screen.error);
-    if (!view_grid_save(grid, path, screen.error)) return false;
+    if (!view_grid_save(screen.view, grid, path, screen.error)) return false;
     show_confirm_picture(screen, path);
     return true;
 }
@@ -19,7 +19,7 @@ bool show_figure(Screen screen, Figure figure, const char *path) {
         if (screen_is_text(screen)) view_figure(screen.view, figure);
         return true;
     }
-    if (!view_figure_save(figure, path, screen.error)) return false;
+    if (!view_figure_save(screen.view, figure, path, screen.error)) return false;
     show_confirm_picture(screen, path);
     return true;
 }

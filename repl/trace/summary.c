@@ -211,13 +211,16 @@ static uint64_t count_traced_warps(const Trace *trace) {
     return warps;
 }
 
+bool summary_branches_matter(const Trace *trace, const TraceLine *line) {
+    bool is_frequent = line->splits > 1 && 4 * line->splits > line->branches;
+    return is_frequent && 2 * line->split_warps > count_traced_warps(trace);
+}
+
 const char *summary_of_branches(const Trace *trace, const TraceLine *line, Arena *arena) {
     if (!line->splits) return NULL;
     uint64_t warps = count_traced_warps(trace);
-    bool is_in_most_warps = 2 * line->split_warps > warps;
-    bool is_frequent = line->splits > 1 && 4 * line->splits > line->branches;
     const char *advice = "That matters only if many do so, and often.";
-    if (is_in_most_warps && is_frequent)
+    if (summary_branches_matter(trace, line))
         advice =
             "The other lanes idle while each side runs. Give the work to neighbouring threads, "
             "so that whole warps agree.";

@@ -26,6 +26,9 @@ static inline uint64_t summary_excess(const AccessSummary *summary) {
 // The access whose excess is the greatest, or NULL if the launch touched no memory.
 const AccessSummary *summary_of_worst_access(const Trace *trace, Arena *arena);
 
+// Whether most warps split on this line, and often.
+bool summary_branches_matter(const Trace *trace, const TraceLine *line);
+
 // What divergence costs on this line and the usual cure, or NULL if no warp split there.
 const char *summary_of_branches(const Trace *trace, const TraceLine *line, Arena *arena);
 

@@ -1,7 +1,7 @@
 // Shows a grid, or saves it as a picture.
 #include "formats/picture_file.h"
 #include "view/drawing_picture.h"
-#include "view/drawing_text.h"
+#include "view/figure.h"
 #include "view/grid_sheet.h"
 
 static void draw(GridSheet *sheet) {
@@ -16,7 +16,7 @@ bool view_grid(View *view, const Grid *grid, Error *error) {
     bool ok = grid_sheet_prepare(&sheet, error);
     if (ok) {
         draw(&sheet);
-        drawing_show(&sheet.drawing, view);
+        view_drawing(view, &sheet.drawing);
     }
     drawing_free(&sheet.drawing);
     return ok;
@@ -31,14 +31,27 @@ static GridRoom picture_room(const Grid *grid) {
     return (GridRoom){flows ? 156 : 172, 44, 28};
 }
 
-bool view_grid_save(const Grid *grid, const char *path, Error *error) {
-    GridSheet sheet = {grid, .room = picture_room(grid), .drawing = {.is_picture = true}};
-    bool ok = picture_check_name(path, error) && grid_sheet_prepare(&sheet, error);
-    if (ok && grid->kind == GRID_ARRAY && !grid_layout_is_whole(&sheet.layout))
-        ok = grid_draw_raster(&sheet, error);
-    else if (ok)
-        draw(&sheet);
-    ok = ok && drawing_save(&sheet.drawing, path, error);
+static bool draw_picture(GridSheet *sheet, const Grid *grid, Error *error) {
+    *sheet = (GridSheet){grid, .room = picture_room(grid), .drawing = {.is_picture = true}};
+    if (!grid_sheet_prepare(sheet, error)) return false;
+    if (grid->kind == GRID_ARRAY && !grid_layout_is_whole(&sheet->layout))
+        return grid_draw_raster(sheet, error);
+    draw(sheet);
+    return true;
+}
+
+bool view_grid_save(View *view, const Grid *grid, const char *path, Error *error) {
+    if (!picture_check_name(path, error)) return false;
+    GridSheet sheet;
+    bool ok =
+        draw_picture(&sheet, grid, error) && view_drawing_save(view, &sheet.drawing, path, error);
+    drawing_free(&sheet.drawing);
+    return ok;
+}
+
+bool view_grid_put_svg(Text *svg, const Grid *grid, Error *error) {
+    GridSheet sheet;
+    bool ok = draw_picture(&sheet, grid, error) && drawing_put_svg(svg, &sheet.drawing, error);
     drawing_free(&sheet.drawing);
     return ok;
 }

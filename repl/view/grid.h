@@ -65,7 +65,8 @@ unsigned grid_series_of(Dim3 boxes, uint64_t rank);
 bool view_grid(View *view, const Grid *grid, Error *error);
 
 // As .svg or .png. An array too large to label is drawn whole, in its colours alone.
-bool view_grid_save(const Grid *grid, const char *path, Error *error);
+bool view_grid_save(View *view, const Grid *grid, const char *path, Error *error);
+bool view_grid_put_svg(Text *svg, const Grid *grid, Error *error);
 
 // The columns that every table of threads starts with: blockIdx.x .y .z, threadIdx.x .y .z, warp
 // and lane. Text folds the dimensions that the launch does not use.

@@ -1,7 +1,7 @@
 #include "view/image.h"
 
 #include "formats/picture_file.h"
-#include "view/drawing_picture.h"
+#include "view/figure.h"
 #include "view/output.h"
 
 enum { ENLARGED_SIDE = 16, SAVED_SIDE = 768 };
@@ -38,7 +38,7 @@ static void put_pair(const View *view, const ViewImage *image, Text *line, Color
     }
 }
 
-void view_image(View *view, const ViewImage *image) {
+static void show_text(View *view, const ViewImage *image) {
     output_paragraph(view, STYLE_BOLD, 0, image->title);
     uint32_t scale = MAX(image->width, image->height) <= ENLARGED_SIDE ? 2 : 1;
     if (image->width * scale > view_image_columns(view)) scale = 1;
@@ -59,18 +59,30 @@ void view_image(View *view, const ViewImage *image) {
                          "With no colour, _ is the darkest and @ the brightest.");
 }
 
-bool view_image_save(const ViewImage *image, const char *path, Error *error) {
-    if (!picture_check_name(path, error)) return false;
-    uint32_t scale = MAX(SAVED_SIDE / MAX(image->width, image->height), 1);
-    PictureImage raster = {image->pixels, image->width, image->height, scale};
-    size_t columns = divide_up((uint64_t)image->width * scale, DRAWING_COLUMN_PIXELS);
-    size_t rows = divide_up((uint64_t)image->height * scale, DRAWING_ROW_PIXELS);
-    Drawing drawing = {0};
+static Drawing drawing_of(const ViewImage *image) {
+    Drawing drawing = {.is_picture = true};
+    PictureImage *raster = ARENA_NEW(&drawing.arena, PictureImage);
+    *raster = (PictureImage){image->pixels, image->width, image->height,
+                             MAX(SAVED_SIDE / MAX(image->width, image->height), 1)};
     drawing_caption(&drawing, CAPTION_CODE_TITLE, STYLE_BOLD, image->title);
-    drawing_add(&drawing,
-                (DrawingMark){MARK_RASTER, drawing.rows, 0, columns, rows, .image = &raster});
+    drawing_add(&drawing, (DrawingMark){MARK_RASTER, .image = raster});
     drawing_caption(&drawing, CAPTION_PROSE, STYLE_DIM, image->notes);
-    bool ok = drawing_save(&drawing, path, error);
+    return drawing;
+}
+
+void view_image(View *view, const ViewImage *image) {
+    bool was_listening = transcript_listen(&view->transcript, false);
+    show_text(view, image);
+    transcript_listen(&view->transcript, was_listening);
+    Drawing drawing = drawing_of(image);
+    transcript_add_figure(&view->transcript, &drawing);
+    drawing_free(&drawing);
+}
+
+bool view_image_save(View *view, const ViewImage *image, const char *path, Error *error) {
+    if (!picture_check_name(path, error)) return false;
+    Drawing drawing = drawing_of(image);
+    bool ok = view_drawing_save(view, &drawing, path, error);
     drawing_free(&drawing);
     return ok;
 }

@@ -20,4 +20,5 @@ enum { VIEW_IMAGE_ROWS = 64, VIEW_IMAGE_SAVED_SIDE = 2048 };
 
 // A small one is enlarged. With no colour, shades stand for brightness.
 void view_image(View *view, const ViewImage *image);
-bool view_image_save(const ViewImage *image, const char *path, Error *error); // as .svg or .png
+bool view_image_save(View *view, const ViewImage *image, const char *path,
+                     Error *error); // as .svg or .png

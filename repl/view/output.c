@@ -65,6 +65,8 @@ int view_write_errno(const View *view) {
 
 void output_write(View *view, OutputStream *stream, const char *chars, size_t length) {
     bool is_err = stream == &view->err;
+    if (view->transcript.is_listening && view->format == VIEW_TEXT)
+        transcript_add(&view->transcript, TRANSCRIPT_OUTPUT, chars, length);
     if (!length || view->is_hidden || (!is_err && view->write_errno)) return;
     if (!is_err && pager_hold(view, chars, length)) return;
     output_erase_progress(view);

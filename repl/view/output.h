@@ -2,6 +2,7 @@
 #pragma once
 
 #include "view/line.h"
+#include "view/transcript.h"
 #include "view/view.h"
 
 typedef struct OutputStream {
@@ -49,6 +50,7 @@ struct View {
         size_t offset;
         unsigned line;
     } last_statement;
+    Transcript transcript;
     ProgressBar bar;
     bool has_pager;
     bool has_inner; // the outermost statement has run others

@@ -91,6 +91,7 @@ static void show_paragraph(View *view, const char *kind, Style style, const char
 }
 
 void view_question(View *view, const char *text) {
+    transcript_add(&view->transcript, TRANSCRIPT_QUESTION, text, strlen(text));
     if (view->format == VIEW_TEXT) show_gap(view);
     show_paragraph(view, "question", STYLE_WARNING, text);
 }

@@ -69,8 +69,13 @@ void view_close(View *view) {
     output_erase_progress(view);
     fflush(view->out.file);
     VEC_FREE(&view->records);
+    transcript_truncate(&view->transcript, 0);
     free(view->bar.label);
     free(view);
+}
+
+Transcript *view_transcript(View *view) {
+    return &view->transcript;
 }
 
 ViewFormat view_format(const View *view) {

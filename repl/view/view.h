@@ -13,6 +13,7 @@
 #include "view/excerpt.h"
 
 typedef struct View View;
+typedef struct Transcript Transcript;
 
 typedef enum ViewFormat { VIEW_TEXT, VIEW_CSV, VIEW_JSON } ViewFormat;
 typedef enum ViewColor { VIEW_COLOR_AUTO, VIEW_COLOR_ALWAYS, VIEW_COLOR_NEVER } ViewColor;
@@ -26,6 +27,8 @@ typedef struct ViewOptions {
 // Reads NO_COLOR, TERM, COLUMNS and the locale's variables.
 NEVER_NULL View *view_open(const ViewOptions *options);
 void view_close(View *view);
+
+NEVER_NULL Transcript *view_transcript(View *view); // which has output only if the format is text
 
 ViewFormat view_format(const View *view);
 unsigned view_width(const View *view); // in columns

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-KEY_CODES = {"Tab": 9, "Escape": 27, "Home": 36, "ArrowRight": 39, "ArrowDown": 40}
+KEY_CODES = {"Tab": 9, "Escape": 27, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 
 
 class Browser:
@@ -73,9 +73,8 @@ class Browser:
         self.call("Page.navigate", url=page.as_uri())
         while not self.seen("Page.loadEventFired"):
             self.events.append(self.receive())
-        self.evaluate(
-            "new Promise((done) => setInterval(() => details.textContent && done(), 10))"
-        )
+        is_ready = "!document.scripts.length || slide.textContent"
+        self.evaluate(f"new Promise((done) => {{ const poll = () => {is_ready} ? done() : setTimeout(poll, 10); poll(); }})")
 
     def seen(self, method: str) -> list[Any]:
         return [event["params"] for event in self.events if event["method"] == method]

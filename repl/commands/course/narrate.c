@@ -1,9 +1,32 @@
 #include "commands/course/narrate.h"
 
 #include "view/teach.h"
+#include "view/transcript.h"
 
 static Span between(Span script, size_t from, size_t to) {
     return (Span){script.source, from, to - from};
+}
+
+// A comment beside the statement before is no prose.
+static void record_prose(View *view, Span script, size_t from, size_t to) {
+    const char *text = script.source->text;
+    while (from < to && from > script.offset && text[from - 1] != '\n') from++;
+    if (from >= to || !memmem(text + from, to - from, "//", 2)) return;
+    transcript_add(view_transcript(view), TRANSCRIPT_PROSE, text + from, to - from);
+    if (text[to - 1] != '\n') transcript_add(view_transcript(view), TRANSCRIPT_PROSE, "\n", 1);
+}
+
+// A handout leaves out what steers the session, and has the statements of a script in place of
+// `run`.
+bool narrate_record(View *view, const Command *command, Span statement) {
+    if (!command || command->is_stop) return false;
+    if (command->is_unscripted && strcmp(command->name, "debug") != 0) return false;
+    const char *after = span_chars(statement) + statement.length;
+    size_t gap = strspn(after, " \t;");
+    size_t comment = text_starts_with(after + gap, "//") ? gap + strcspn(after + gap, "\r\n") : 0;
+    transcript_add(view_transcript(view), TRANSCRIPT_CODE, span_chars(statement),
+                   statement.length + comment);
+    return true;
 }
 
 static void offer_recall(Interpreter *interpreter, Span statement) {
@@ -22,6 +45,7 @@ void narrate_statement(Interpreter *interpreter, const Command *command, Span sc
     bool is_typed = !command || !command->is_stop;
     if (echoes && is_typed) offer_recall(interpreter, statement);
     if (end <= *shown) return;
+    record_prose(interpreter->view, script, *shown, start);
     if (echoes) {
         const char *text = script.source->text;
         const char *newline = memchr(text + end, '\n', script.offset + script.length - end);
@@ -38,6 +62,7 @@ void narrate_statement(Interpreter *interpreter, const Command *command, Span sc
 }
 
 void narrate_end(Interpreter *interpreter, Span script, size_t shown) {
+    record_prose(interpreter->view, script, shown, script.offset + script.length);
     if (session_settings(interpreter->session)->echo)
         view_prose(interpreter->view, between(script, shown, script.offset + script.length), true);
 }

@@ -3,6 +3,7 @@
 #include "commands/execute.h"
 #include "eval/prompt_program.h"
 #include "eval/reset.h"
+#include "view/transcript.h"
 
 static const char *find_obstacle(Interpreter *interpreter) {
     if (interpreter->bodies || interpreter->is_watching) return "it runs inside a loop or a block";
@@ -17,6 +18,7 @@ ScriptOrigin rewind_note_origin(Interpreter *interpreter) {
     ScriptOrigin origin = {.settings = *session_settings(interpreter->session),
                            .obstacle = find_obstacle(interpreter)};
     origin.settings.echo = false;
+    origin.transcript_parts = transcript_mark(view_transcript(interpreter->view));
     if (!origin.obstacle) journal_put_all(interpreter->journal, &origin.statements);
     return origin;
 }
@@ -55,4 +57,5 @@ void rewind_to_origin(Interpreter *interpreter, const ScriptOrigin *origin) {
     apply_settings(session, (Settings){.checks = true});
     rewind_repeat(interpreter, text_string(&origin->statements));
     apply_settings(session, origin->settings);
+    transcript_truncate(view_transcript(interpreter->view), origin->transcript_parts);
 }

@@ -9,6 +9,7 @@ typedef struct ScriptOrigin {
     Text statements; // that make it
     Settings settings;
     const char *obstacle; // why they would not make it as it was, or NULL
+    size_t transcript_parts;
 } ScriptOrigin;
 
 ScriptOrigin rewind_note_origin(Interpreter *interpreter);

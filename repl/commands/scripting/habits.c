@@ -9,6 +9,7 @@
 #include "base/child.h"
 #include "base/interrupt.h"
 #include "commands/command.h"
+#include "view/transcript.h"
 
 // shell
 
@@ -172,7 +173,10 @@ static bool run_reset(Invocation *call) {
     if (interpreter->bodies || interpreter->is_watching)
         return error_set(call->error, "`reset` cannot stand inside a loop, a block or a `watch`");
     interpreter_forget(interpreter);
-    if (!interpreter->playback) loaded_files_free(&interpreter->loaded_files);
+    if (!interpreter->playback) {
+        loaded_files_free(&interpreter->loaded_files);
+        transcript_truncate(view_transcript(call->view), 0);
+    }
     view_confirm(call->view, "reset", NULL, "forgot every buffer, variable and definition");
     return true;
 }

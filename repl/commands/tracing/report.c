@@ -2,6 +2,7 @@
 #include "formats/extension.h"
 
 #include "commands/tracing/last_trace.h"
+#include "commands/tracing/slides.h"
 
 enum { VALUES_LIMIT = 4096 }; // elements of a buffer whose values the page gives
 
@@ -55,6 +56,7 @@ static bool run(Invocation *call) {
     if (!extension_is(path, ".html") && !extension_is(path, ".htm"))
         return error_at(call->error, call->stmt->file.span,
                         "the name of a report must end in .html");
+    if (!report_check(report.trace, path, call->error) || !slides_make(call, &report)) return false;
     const DeviceInfo *info = runtime_info(call->runtime);
     report.device = info->is_simulator ? "the simulator" : info->name;
     find_listings(call, &report);
@@ -72,8 +74,10 @@ const Command command_report = {
     .group = GROUP_THREADS,
     .summary = "write the last trace as an interactive page",
     .usage = "report \"FILE.html\"",
-    .help = "The page has the threads, the buffers and the source side by side, with a\n"
-            "slider that plays the launch. It is one file, and uses no network.",
+    .help = "The page opens on the finding that matters most, and the arrow keys step\n"
+            "through the figures of `flow`, `access`, `branches` and `map`. Its last view has\n"
+            "the threads, the buffers and the source side by side, with a slider that plays\n"
+            "the launch. It is one file, and uses no network.",
     .example = "alloc float x[64] = {0}, y[64] = {0}\ntrace saxpy<<<2, 32>>>(64, 2, x, y)\nreport "
                "\"saxpy.html\"",
     .parse = command_parse_file,
