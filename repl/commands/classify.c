@@ -24,6 +24,8 @@ static bool is_used_as_value(Session *session, const Token *word) {
 // Whether the word may be one of the user's names. It is not if a string follows, or if it is a
 // kernel's name that stands alone.
 static bool may_be_users(Session *session, const Token *word) {
+    // No name ever follows a value, so `flow flow` is the command.
+    if (word[1].kind == TOKEN_NAME && names_has_value(session, word->text)) return false;
     if (word[1].kind == TOKEN_STRING) return false;
     if (names_has_value(session, word->text)) return true;
     NameKind kind = compiler_name_kind(session_compiler(session), word->text);

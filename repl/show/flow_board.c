@@ -122,17 +122,27 @@ static void size_text(FlowBoard *board, double label, double columns) {
     board->cell_height = 1;
 }
 
+// The longest side that is drawn whole. Where no halo has to be made out, that is as long as leaves
+// the block's part plain to see.
+static int64_t whole_side(const Drawing *drawing, const FlowPanels *panels,
+                          const FlowPanel *panel) {
+    enum { TEXT_SIDE = 8, TILE_SIDE = 4096, MOST_BLOCKS_ACROSS = 16 };
+    if (panel->role == PANEL_TILE) return panels->sizes[panel->array].is_inferred ? 0 : TILE_SIDE;
+    if (!drawing->is_picture) return TEXT_SIDE;
+    if (!dataflow_is_global(panels->steps->flow, panels->steps->subject))
+        return panels->phase_count > 1 ? WHOLE_SIDE / 4 : WHOLE_SIDE;
+    const FlowPanel *result = &panels->all.items[panels->all.count - 1];
+    int64_t side = MIN(result->most.y - result->least.y, result->most.x - result->least.x) + 1;
+    return panels->has_halo ? WHOLE_SIDE : MAX(MOST_BLOCKS_ACROSS * side, WHOLE_SIDE);
+}
+
 FlowBoard flow_board_fit(Drawing *drawing, const FlowPanels *panels, const FlowPanel *panel,
                          double columns, double rows) {
     MatrixSize size = panels->sizes[panel->array];
     bool is_picture = drawing->is_picture;
-    int64_t whole = is_picture ? WHOLE_SIDE : 8;
-    bool has_tiles_below =
-        panels->phase_count > 1 && !dataflow_is_global(panels->steps->flow, panels->steps->subject);
-    if (is_picture && has_tiles_below) whole /= 4;
+    int64_t whole = whole_side(drawing, panels, panel);
     int64_t margin = is_picture ? 3 : 1;
-    if (panel->role == PANEL_TILE)
-        whole = size.is_inferred ? 0 : (int64_t)MIN(size.rows * size.columns, 4096), margin = 0;
+    if (panel->role == PANEL_TILE) margin = 0;
     FlowBoard board = {panels, panel, .top = is_picture ? 2.75 : 3};
     board.down = window_of(panel->least.y, panel->most.y, (int64_t)size.rows, whole, margin,
                            is_picture ? 72 : (int64_t)rows);

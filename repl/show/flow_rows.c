@@ -29,13 +29,13 @@ static int compare_elements(const void *left, const void *right, void *rows) {
                         &value_of(rows, *(const uint32_t *)right)->element);
 }
 
-// Gives the row the base that at least half of the votes are for, or else `otherwise`.
+// Gives the row the base that most of the votes are for, or else `otherwise`.
 static void elect_base(FlowRow *row, Numbers *votes, int64_t otherwise) {
     row->base = otherwise;
     if (votes->count) qsort(votes->items, votes->count, sizeof(int64_t), compare_numbers);
     for (size_t first = 0, end = 0; first < votes->count && !row->is_aligned; first = end) {
         while (end < votes->count && votes->items[end] == votes->items[first]) end++;
-        row->is_aligned = 2 * (end - first) >= votes->count;
+        row->is_aligned = 2 * (end - first) > votes->count;
         if (row->is_aligned) row->base = votes->items[first];
     }
     VEC_FREE(votes);

@@ -116,7 +116,8 @@ static void lay_out_picture(Tree *tree) {
     double widest = widest_text(tree);
     sheet->pitch = fmax(widest + 0.9, 3.3);
     if (count * sheet->pitch <= 1.3 * room) {
-        sheet->pitch = fmax(sheet->pitch, fmin(room / count, 7.5));
+        sheet->pitch =
+            fmax(sheet->pitch, fmin(room / count, excerpt_count(sheet->rows.shown) > 7 ? 11 : 7.5));
         room = count * sheet->pitch + 8 * sheet->gap;
     } else {
         sheet->pitch = fmax(sheet->pitch + 0.5, 4.8);

@@ -21,6 +21,7 @@ static uint32_t join_operands(const FollowedStep *step) {
         *place = terms_join(terms, *place, part);
         count++;
     }
+    term.is_literal = instruction->opcode == PTX_OP_MOV && !count;
     // A float gets a term anyway, to tell a shuffle what its bits mean.
     return count || scalar_is_float(term.kind) ? terms_add(terms, term) : 0;
 }
@@ -141,8 +142,7 @@ static FollowedBlock *followed(Observer *observer, const EventBlock *block) {
 
 static void see_step(Observer *observer, EventBlock *block, const StepEvent *event) {
     const PtxInstruction *instruction = event->instruction;
-    FollowedStep step = {followed(observer, block), instruction,
-                         .depth = event->call ? event->call->depth : 0};
+    FollowedStep step = {followed(observer, block), instruction, .call = event->call};
     if (!step.block) return;
     uint32_t first = event->threads.first_warp * WARP_LANES;
     uint64_t bits[EVENT_MAX_THREADS] = {0};
@@ -178,8 +178,7 @@ static void see_warp_sync(Observer *observer, EventBlock *block, const WarpSyncE
 }
 
 static void see_step_result(Observer *observer, EventBlock *block, const StepEvent *event) {
-    FollowedStep step = {followed(observer, block), event->instruction,
-                         .depth = event->call ? event->call->depth : 0};
+    FollowedStep step = {followed(observer, block), event->instruction, .call = event->call};
     if (!step.block || event->instruction->opcode != PTX_OP_SHFL) return;
     const PtxOperand *result = event->instruction->operands;
     if (result->kind == PTX_OPERAND_PAIR) result = result->items;

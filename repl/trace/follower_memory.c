@@ -32,7 +32,7 @@ static Element element_at(const Follower *follower, uint32_t number, uint64_t of
     uint64_t index = (offset - start) / size;
     if (holds_target(request, array) && index < shape_count(&request->target.shape))
         return (Element){DATAFLOW_TARGET, index, start + index * size, size};
-    size = array->subject.element_size;
+    size = follower->flow->arrays.items[FIRST_TRACED + number].element_size;
     return (Element){FIRST_TRACED + number, offset / size, offset / size * size, size};
 }
 
@@ -56,6 +56,8 @@ static void stamp(const FollowedStep *step, DataflowValue *value) {
     value->thread =
         block->rank * block->follower->flow->trace->block_warps * WARP_LANES + step->thread;
     value->line = catalog_line(&block->follower->catalog, step->instruction);
+    for (const EventCall *call = step->call; call && !value->line; call = call->caller)
+        value->line = catalog_line(&block->follower->catalog, call->instruction);
     value->phase = block->phase;
     value->tick = block->warps[step->thread / WARP_LANES].tick;
 }
@@ -78,7 +80,8 @@ static uint32_t level_of(const Dataflow *flow, const DataflowValue *value, uint3
                          uint32_t floor) {
     uint32_t level = floor;
     const DataflowValue *old = &flow->values.items[replaced];
-    bool is_worth_a_step = old->is_read || (old->source_count && old->is_known);
+    bool is_worth_a_step = old->is_read;
+    if (old->thread == value->thread && old->is_known) is_worth_a_step |= old->source_count > 0;
     if (old->is_atomic && value->is_atomic) is_worth_a_step = false;
     if (replaced && is_same_phase(flow, old, value))
         level = MAX(level, old->level + is_worth_a_step);
@@ -101,7 +104,10 @@ uint32_t follower_add_value(const FollowedStep *step, DataflowValue value, uint3
     value.level = level_of(flow, &value, replaced, warp->floor);
     warp->ceiling = MAX(warp->ceiling, value.level + 1);
     uint32_t id = push(flow, value);
-    if (term) follower->terms.all.items[term].kept = id;
+    if (!term) return id;
+    // The compiler keeps one register for a constant, whatever it is used for.
+    Term *held = &follower->terms.all.items[term];
+    if (!held->is_literal || value.array == DATAFLOW_LANES) held->kept = id;
     return id;
 }
 
@@ -287,11 +293,16 @@ static uint32_t find_array(Follower *follower, const AccessEvent *event) {
     uint32_t number = flow->trace->sites.items[site].array;
     const TraceArray *array = &flow->trace->arrays.items[number];
     if (FIRST_TRACED + number == flow->arrays.count) {
+        // Bytes of dynamic shared memory are mostly used through pointers to something wider.
+        uint64_t size = array->subject.element_size;
+        if (array->subject.is_dynamic)
+            size = MAX(size, ptx_type_size(event->instruction->types[0]));
         const char *name = arena_strdup(&flow->trace->arena, trace_array_name(array));
-        VEC_PUSH(&flow->arrays, (DataflowArray){name, array->space, array->subject.shape,
-                                                .element_size = array->subject.element_size});
+        VEC_PUSH(&flow->arrays,
+                 (DataflowArray){name, array->space, array->subject.shape, .element_size = size});
     }
-    flow->arrays.items[FIRST_TRACED + number].type = array->subject.type;
+    DataflowArray *followed = &flow->arrays.items[FIRST_TRACED + number];
+    if (followed->element_size == array->subject.element_size) followed->type = array->subject.type;
     return number;
 }
 
@@ -299,7 +310,7 @@ void follower_see_access(FollowedBlock *block, const AccessEvent *event) {
     bool is_private = event->region->space == SPACE_LOCAL || event->region->space == SPACE_PARAM;
     if (is_private && !event->frame.function) return;
     uint32_t array = is_private ? 0 : find_array(block->follower, event);
-    FollowedStep step = {block, event->instruction, .depth = event->call ? event->call->depth : 0};
+    FollowedStep step = {block, event->instruction, .call = event->call};
     LaneSet lanes = lane_set_of(&event->threads);
     LANE_SET_EACH (lane, &lanes) {
         step.thread = event->threads.first_warp * WARP_LANES + lane;

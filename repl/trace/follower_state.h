@@ -45,13 +45,14 @@ typedef struct FollowedBlock {
 typedef struct FollowedStep {
     FollowedBlock *block;
     const PtxInstruction *instruction;
-    unsigned depth;
+    const EventCall *call; // NULL in the kernel
     uint32_t thread;
 } FollowedStep;
 
 static inline uint32_t *follower_register(const FollowedStep *step, uint32_t index) {
     const Follower *follower = step->block->follower;
-    uint32_t **registers = &step->block->registers[MIN(step->depth, FOLLOWED_DEPTH - 1)];
+    unsigned depth = step->call ? step->call->depth : 0;
+    uint32_t **registers = &step->block->registers[MIN(depth, FOLLOWED_DEPTH - 1)];
     if (!*registers)
         *registers =
             mem_alloc(follower->register_count * follower->thread_count * sizeof(uint32_t));

@@ -13,6 +13,7 @@ typedef struct Term {
     uint32_t kept;  // the value that it was last stored or shuffled as, or 0
     uint32_t visit;
     ScalarKind kind;
+    bool is_literal;
 } Term;
 
 // Start with the first member.

@@ -126,7 +126,7 @@ static Picture picture_of(Drawing *drawing) {
     paste(&page, &marks, (Point){roundf(MARGIN - bounds.least.x), roundf(page.y - bounds.least.y)});
     // A slide is wider than it is high, so beside a tall drawing there is more room than under it.
     Point size = {bounds.most.x - bounds.least.x, bounds.most.y - bounds.least.y};
-    if (size.y > TALL && size.y > size.x) {
+    if (size.y > TALL && size.y > 1.25f * size.x) {
         page.x += size.x + 2 * MARGIN;
         page.measure = LEAST_MEASURE;
     } else {
