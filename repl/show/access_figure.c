@@ -6,7 +6,7 @@
 #include "view/chart.h"
 #include "view/unicode.h"
 
-enum { SECTOR_WORDS = SECTOR_BYTES / BANK_BYTES };
+enum { SECTOR_WORDS = SECTOR_BYTES / BANK_BYTES, LONGEST_NAME = 16 };
 // In a picture, more sectors than this stand upright, side by side.
 enum { MOST_LYING_SECTORS = 8 };
 // The columns of a picture: labels on the left, and then the lanes.
@@ -121,7 +121,9 @@ static const char *sector_name(const Landing *landing, size_t row) {
     const char *name = access_element_at(&landing->drawing->arena, landing->array,
                                          landing->sectors[row] * SECTOR_BYTES,
                                          landing->array->subject.element_size);
-    return drawing_cut(landing->drawing, name, 32);
+    const char *subscripts = strchr(name, '[');
+    bool is_long = subscripts && subscripts - name > LONGEST_NAME;
+    return drawing_format(landing->drawing, "%s", is_long ? subscripts : name);
 }
 
 // With a row for each of the landing's, or for the first few and the last.

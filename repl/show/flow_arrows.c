@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "show/flow_sheet.h"
-#include "show/flow_text.h"
 
 enum { MOST_TRACKS = 4 };
 
@@ -11,8 +10,7 @@ static const DataflowValue *value_of(const FlowSheet *sheet, uint32_t id) {
 }
 
 static unsigned line_of(const FlowSheet *sheet, const FlowRow *row) {
-    const FlowSteps *steps = sheet->rows.steps;
-    return steps->flow->trace->lines.items[flow_step_line(steps, row->step)].source.line;
+    return sheet->rows.steps->flow->trace->lines.items[row->line].source.line;
 }
 
 // On a terminal, an arrow that is not straight leaves and arrives beside the middle of its cells.
@@ -73,7 +71,6 @@ static void draw_numbers(FlowSheet *sheet, const FlowLinks *links) {
 
 static void draw_text(FlowSheet *sheet, const FlowRow *row, const FlowLinks *links) {
     Drawing *drawing = sheet->drawing;
-    if (!links->all.count && !drawing->marks.count) return;
     DrawingMark *arrows = ARENA_ARRAY(&drawing->arena, DrawingMark, links->all.count);
     size_t tracks = lay_tracks(sheet, links, arrows);
     for (size_t i = 0; tracks && i < links->all.count; i++) {
@@ -123,6 +120,7 @@ static void draw_link(FlowSheet *sheet, size_t index, const FlowLink *link, Draw
         arrow.row = (arrow.row + end.row) / 2;
         arrow.is_curved = false;
         arrow.style = STYLE_DIM;
+        sheet->has_stubs = true;
         drawing_add(sheet->drawing, arrow);
         return;
     }
@@ -187,9 +185,8 @@ static size_t count_abreast(const FlowSheet *sheet, const FlowLinks *links) {
 
 static void draw_picture(FlowSheet *sheet, size_t index, const FlowLinks *links) {
     const FlowRow *row = flow_shown_row(&sheet->rows, index);
-    if (!index && !links->all.count) return;
     bool has_threads = shows_threads(sheet, row, links);
-    double height = excerpt_count(sheet->rows.shown) > 8 ? 1.8 : 2.1;
+    double height = sheet->rows.shown_count > 8 ? 1.8 : 2.1;
     height += 0.6 * has_threads + 0.24 * (double)MIN(count_abreast(sheet, links), 9);
     if (links->is_straight) height = 1.1;
     double bottom = sheet->row + height - 0.5;
@@ -202,6 +199,8 @@ static void draw_picture(FlowSheet *sheet, size_t index, const FlowLinks *links)
 }
 
 void flow_draw_arrows(FlowSheet *sheet, size_t index, const FlowLinks *links) {
+    const size_t *shown = sheet->rows.shown;
+    if (!index || shown[index] != shown[index - 1] + 1) return; // the row above is not shown
     sheet->has_example |= links->example != SIZE_MAX;
     if (sheet->drawing->is_picture)
         draw_picture(sheet, index, links);

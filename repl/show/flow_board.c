@@ -213,7 +213,9 @@ static DrawingMark mark_of(Drawing *drawing, const FlowBoard *board, const Panel
         return mark;
     }
     const char *label = label_of(drawing, board, cell);
-    const char *sign = cell->is_halo ? "h" : " ";
+    const char *sign = " ";
+    if (cell->is_halo) sign = "h";
+    if (cell->is_constant && board->panel->role == PANEL_TILE) sign = "c";
     mark.text = drawing->is_picture
                     ? label
                     : drawing_format(drawing, "%s%s", label, cell->is_example ? "*" : sign);
@@ -251,9 +253,15 @@ static void outline_example(Drawing *drawing, const FlowBoard *board, const Pane
 
 static void draw_cells(Drawing *drawing, const FlowBoard *board, DrawingPlace corner) {
     const PanelCell **cells = gather(drawing, board);
+    bool are_tiny = board->cell_width < 0.7; // so that they run together
+    if (are_tiny)
+        drawing_add(drawing, (DrawingMark){MARK_PATCH, corner.row, corner.column,
+                                           board->cell_width * (double)board->across.count,
+                                           board->height - board->top, .style = STYLE_DIM});
     for (int64_t row = 0; row < board->down.count; row++) {
         for (int64_t column = 0; column < board->across.count; column++) {
             const PanelCell *cell = cells[row * board->across.count + column];
+            if (!cell && are_tiny) continue;
             DrawingMark mark = mark_of(drawing, board, cell);
             mark.row = corner.row + (double)row * board->cell_height;
             mark.column = corner.column + (double)column * board->cell_width;
@@ -266,7 +274,7 @@ static void draw_cells(Drawing *drawing, const FlowBoard *board, DrawingPlace co
             drawing_add(drawing, mark);
         }
     }
-    bool is_hard_to_see = flow_board_outlines(drawing, board->panels) || board->cell_width < 0.7;
+    bool is_hard_to_see = flow_board_outlines(drawing, board->panels) || are_tiny;
     if (drawing->is_picture && is_hard_to_see) outline_example(drawing, board, cells, corner);
 }
 

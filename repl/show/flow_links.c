@@ -4,8 +4,6 @@
 
 #include "base/order.h"
 
-enum { MOST_ARROWS = 3 }; // into every value of a row
-
 // In a step of one warp, all lanes run whether or not they have anything to do.
 static bool has_idle(const FlowSteps *steps, const FlowStep *step) {
     size_t live = 0;
@@ -68,7 +66,7 @@ static void keep_example(FlowLinks *links) {
     links->all.count = kept;
 }
 
-FlowLinks flow_links_find(const FlowRows *rows, size_t index) {
+FlowLinks flow_links_find(const FlowRows *rows, size_t index, size_t most) {
     const FlowRow *row = flow_shown_row(rows, index);
     const FlowSteps *steps = rows->steps;
     FlowLinks links = {
@@ -90,7 +88,7 @@ FlowLinks flow_links_find(const FlowRows *rows, size_t index) {
             if (link.to != SIZE_MAX) VEC_PUSH(&links.all, link);
             found++;
         }
-        is_crowded |= found > MOST_ARROWS;
+        is_crowded |= found > most;
     }
     bool is_tree =
         steps->feeds_itself || (index && flow_shown_row(rows, index - 1)->array == DATAFLOW_LANES);

@@ -20,8 +20,9 @@ typedef struct FlowLinks {
     size_t thread_count;
 } FlowLinks;
 
-// Into shown row `index`, which is a step. The caller frees `all`.
-FlowLinks flow_links_find(const FlowRows *rows, size_t index);
+// Into shown row `index`, which is a step. If a value has more than `most`, only an example keeps
+// its own. The caller frees `all`.
+FlowLinks flow_links_find(const FlowRows *rows, size_t index, size_t most);
 
 static inline bool flow_is_idle(const FlowLinks *links, const DataflowValue *value) {
     return links->has_idle && !value->is_live;

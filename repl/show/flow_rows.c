@@ -1,6 +1,8 @@
 #include "show/flow_rows.h"
 
 #include "base/order.h"
+#include "show/flow_text.h"
+#include "view/excerpt.h"
 
 enum { MOST_INPUTS = 3, MOST_FOLLOWED = 8 };
 
@@ -173,11 +175,40 @@ static void add_inputs(FlowRows *rows, const FlowRow *row) {
                 (void *)flow);
 }
 
+// Keeps the first and the last few of each run of rows that one line wrote to one array.
+static void shorten_runs(FlowRows *rows, size_t longest) {
+    const FlowRow *all = rows->all.items;
+    rows->shown_count = 0;
+    for (size_t first = 0, end = 0; first < rows->all.count; first = end) {
+        while (end < rows->all.count && all[end].array == all[first].array &&
+               all[end].line == all[first].line)
+            end++;
+        Excerpt kept = excerpt_of(end - first, (longest + 1) / 2, longest / 2);
+        if (excerpt_missing(kept) == 1) kept = excerpt_whole(end - first);
+        for (size_t slot = 0; slot < excerpt_count(kept); slot++)
+            rows->shown[rows->shown_count++] = first + excerpt_index(kept, slot);
+    }
+}
+
+static void choose_rows(FlowRows *rows, size_t most) {
+    enum { SHORTEST_RUN = 3 };
+    rows->shown = ARENA_ARRAY(rows->arena, size_t, rows->all.count);
+    for (size_t longest = most; longest >= SHORTEST_RUN; longest--) {
+        shorten_runs(rows, longest);
+        if (rows->shown_count <= most) return;
+    }
+    Excerpt kept = excerpt_of(rows->shown_count, (most + 1) / 2, most / 2);
+    for (size_t slot = 0; slot < excerpt_count(kept); slot++)
+        rows->shown[slot] = rows->shown[excerpt_index(kept, slot)];
+    rows->shown_count = excerpt_count(kept);
+}
+
 FlowRows flow_rows_make(Arena *arena, const FlowSteps *steps, size_t most_rows) {
     FlowRows rows = {steps, arena,
                      .row_of = ARENA_ARRAY(arena, uint32_t, steps->flow->values.count)};
     for (const FlowStep *step = steps->items; step < steps->items + steps->count; step++) {
-        FlowRow row = {step->array, step, step->values, .count = step->count};
+        FlowRow row = {step->array, step, step->values, .count = step->count,
+                       .line = flow_step_line(steps, step)};
         align_step(&rows, &row);
         if (steps->is_upstream[step->array]) {
             add_start(&rows, &row);
@@ -186,9 +217,7 @@ FlowRows flow_rows_make(Arena *arena, const FlowSteps *steps, size_t most_rows) 
         VEC_PUSH(&rows.all, row);
         for (size_t i = 0; i < row.count; i++) rows.row_of[row.values[i]] = rows.all.count;
     }
-    rows.shown = excerpt_whole(rows.all.count);
-    if (rows.all.count > most_rows)
-        rows.shown = excerpt_of(rows.all.count, most_rows / 2, (most_rows - 1) / 2);
+    choose_rows(&rows, most_rows);
     return rows;
 }
 
@@ -200,7 +229,7 @@ void flow_rows_free(FlowRows *rows) {
 static Numbers used_columns(const FlowRows *rows) {
     enum { BRIDGED = 4 };
     Numbers used = {0};
-    for (size_t index = 0; index < excerpt_count(rows->shown); index++) {
+    for (size_t index = 0; index < rows->shown_count; index++) {
         const FlowRow *row = flow_shown_row(rows, index);
         for (size_t i = 0; i < row->count; i++)
             VEC_PUSH(&used, (int64_t)value_of(rows, row->values[i])->element - row->base);
@@ -311,6 +340,6 @@ void flow_rows_choose_columns(FlowRows *rows, double room, double gap) {
         if (choice.is_chosen[i]) rows->columns[rows->slot_count++] = choice.used.items[i];
     rows->has_gaps = rows->slot_count < count;
     VEC_FREE(&choice.used);
-    for (size_t index = 0; index < excerpt_count(rows->shown); index++)
+    for (size_t index = 0; index < rows->shown_count; index++)
         fill_cells(rows, flow_shown_row(rows, index));
 }

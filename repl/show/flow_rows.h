@@ -3,7 +3,6 @@
 #pragma once
 
 #include "trace/flow_steps.h"
-#include "view/excerpt.h"
 
 typedef struct FlowRow {
     uint32_t array;
@@ -12,6 +11,7 @@ typedef struct FlowRow {
     size_t count;
     int64_t base;    // the element in column 0
     bool is_aligned; // most of its values, or of those that read it, stay in their column
+    uint32_t line;   // of a step
     uint32_t *cells; // for each slot, the value that is there after this row, or 0
 } FlowRow;
 
@@ -20,7 +20,8 @@ typedef struct FlowRows {
     Arena *arena;
     VEC(FlowRow) all;
     uint32_t *row_of; // of each value that a step wrote, counting from 1; else 0
-    Excerpt shown;    // of the rows
+    size_t *shown;    // the indices of the rows that there is room for
+    size_t shown_count;
     int64_t *columns; // that are shown, in rising order; a place among them is a slot
     size_t slot_count;
     bool has_gaps;
@@ -30,7 +31,7 @@ FlowRows flow_rows_make(Arena *arena, const FlowSteps *steps, size_t most_rows);
 void flow_rows_free(FlowRows *rows);
 
 static inline FlowRow *flow_shown_row(const FlowRows *rows, size_t index) {
-    return &rows->all.items[excerpt_index(rows->shown, index)];
+    return &rows->all.items[rows->shown[index]];
 }
 
 // Chooses the columns and fills the cells. A gap between slots takes `gap` of a slot's room.

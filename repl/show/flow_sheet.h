@@ -13,7 +13,7 @@ typedef struct FlowSheet {
     double row;              // where the next thing goes
 
     // For the legend.
-    bool has_threads, has_numbers, has_example;
+    bool has_threads, has_numbers, has_stubs, has_example;
 } FlowSheet;
 
 // The column of the character in the middle of a slot.

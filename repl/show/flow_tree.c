@@ -29,6 +29,7 @@ static const struct {
                        [ROLE_IDLE] = {STYLE_DIM, "written, but never used", .is_hatched = true},
                        [ROLE_KEPT] = {STYLE_DIM, .meaning = "unchanged"}};
 
+enum { MOST_ROWS = 14, FEWER_ROWS = 9 };
 static const float INDEX_SCALE = 0.74f;
 
 typedef struct Tree {
@@ -84,7 +85,7 @@ static double widest_text(Tree *tree) {
     Drawing *drawing = tree->sheet.drawing;
     const FlowRows *rows = &tree->sheet.rows;
     double widest = 1;
-    for (size_t index = 0; index < excerpt_count(rows->shown); index++) {
+    for (size_t index = 0; index < rows->shown_count; index++) {
         const FlowRow *row = flow_shown_row(rows, index);
         double digits =
             (double)strlen(index_text(drawing, value_of(tree, row->values[row->count - 1])));
@@ -117,7 +118,7 @@ static void lay_out_picture(Tree *tree) {
     sheet->pitch = fmax(widest + 0.9, 3.3);
     if (count * sheet->pitch <= 1.3 * room) {
         sheet->pitch =
-            fmax(sheet->pitch, fmin(room / count, excerpt_count(sheet->rows.shown) > 7 ? 11 : 7.5));
+            fmax(sheet->pitch, fmin(room / count, sheet->rows.shown_count > 7 ? 11 : 7.5));
         room = count * sheet->pitch + 8 * sheet->gap;
     } else {
         sheet->pitch = fmax(sheet->pitch + 0.5, 4.8);
@@ -242,27 +243,27 @@ static void draw_barrier(Tree *tree) {
     tree->has_barrier = true;
 }
 
-static void draw_missing_rows(FlowSheet *sheet) {
+static void draw_missing_rows(FlowSheet *sheet, size_t count) {
     Drawing *drawing = sheet->drawing;
     sheet->row += drawing->is_picture ? 0.4 : 0;
     drawing_add(drawing, (DrawingMark){MARK_GAP_DOWN, sheet->row, .column = sheet->left + 1});
-    drawing_add(drawing, (DrawingMark){MARK_TEXT, sheet->row, sheet->left + 3, .style = STYLE_DIM,
-                                       .is_prose = true,
-                                       .text = drawing_format(drawing, "%" PRIu64 " more rows",
-                                                              excerpt_missing(sheet->rows.shown))});
+    drawing_add(drawing,
+                (DrawingMark){
+                    MARK_TEXT, sheet->row, sheet->left + 3, .style = STYLE_DIM, .is_prose = true,
+                    .text = drawing_format(drawing, "%zu more row%s", count, text_plural(count))});
     sheet->row += 1;
 }
 
 static void draw_rows(Tree *tree) {
     FlowSheet *sheet = &tree->sheet;
     Drawing *drawing = sheet->drawing;
-    size_t count = excerpt_count(sheet->rows.shown);
+    size_t count = sheet->rows.shown_count;
     sheet->bottoms = ARENA_ARRAY(&drawing->arena, double, count);
     for (size_t index = 0; index < count; index++) {
         const FlowRow *row = flow_shown_row(&sheet->rows, index);
         FlowLinks links = {0};
         if (row->step) {
-            links = flow_links_find(&sheet->rows, index);
+            links = flow_links_find(&sheet->rows, index, drawing->is_picture ? 3 : 2);
             drawing->stage += index > 0;
             flow_draw_arrows(sheet, index, &links);
         } else if (index && drawing->is_picture) {
@@ -271,7 +272,9 @@ static void draw_rows(Tree *tree) {
         draw_row(tree, index, &links);
         VEC_FREE(&links.all);
         if (barrier_follows(&sheet->rows, row)) draw_barrier(tree);
-        if (excerpt_gap_follows(sheet->rows.shown, index)) draw_missing_rows(sheet);
+        size_t missing =
+            index + 1 < count ? sheet->rows.shown[index + 1] - sheet->rows.shown[index] - 1 : 0;
+        if (missing) draw_missing_rows(sheet, missing);
     }
 }
 
@@ -293,6 +296,9 @@ static void add_legend(const Tree *tree) {
                     (DrawingMark){MARK_DISC, .style = (Style)FLOW_THREAD_STYLE, .text = "0",
                                   .scale = 0.82f},
                     "thread");
+    if (sheet->has_stubs)
+        drawing_key(drawing, (DrawingMark){MARK_ARROW, .style = STYLE_DIM},
+                    "from a column that is left out");
     if (tree->has_barrier)
         drawing_key(drawing, (DrawingMark){MARK_LINE, .style = STYLE_DIM, .is_dashed = true},
                     "barrier");
@@ -313,10 +319,10 @@ static const char *title_of(Drawing *drawing, const FlowSteps *steps) {
 }
 
 void flow_tree_draw(Drawing *drawing, const FlowSteps *steps) {
-    // The middle of a large tree only repeats itself.
-    bool is_large = steps->feeds_itself && steps->items->count > 2 * WARP_LANES;
-    Tree tree = {
-        .sheet = {drawing, .rows = flow_rows_make(&drawing->arena, steps, is_large ? 9 : 14)}};
+    // A launch that is small enough to have all its columns is worth all its rows too.
+    bool is_large = steps->items->count > WARP_LANES || steps->count > MOST_ROWS;
+    Tree tree = {.sheet = {drawing, .rows = flow_rows_make(&drawing->arena, steps,
+                                                           is_large ? FEWER_ROWS : MOST_ROWS)}};
     flow_add_heading(drawing, steps, title_of(drawing, steps));
     find_halo(&tree);
     if (drawing->is_picture)

@@ -1,0 +1,3 @@
+if(TARGET curepl)
+  curepl_case_test(figures figures sim)
+endif()
