@@ -4,6 +4,7 @@ import re
 import unittest
 
 from support.case import COMMAND, ROOT, Case
+from support.terminal import ESCAPES, PROGRESS_BAR
 
 LESSONS = sorted(ROOT.glob("scripts/lessons/*.curepl"))
 
@@ -22,7 +23,7 @@ CLAIMS = {
     11: ["race in shared memory", "divergent __syncthreads", "race in global memory between"],
     12: [
         "race in global memory",
-        r"1 +5\n.* 6 +10\n.* 16 +20\n",
+        r"\nx +6 +8 +10 +12 ",
         r"(.* atomic +total\[0\].*\n){4}tree",
     ],
     13: [": 4 sectors", ": 32 sectors", "16384 +270336 ", "16384 +40960 "],
@@ -31,12 +32,12 @@ CLAIMS = {
         r"global +load .* 2048 ",
         r"(.*load +A\[0\]\[0\].*\n){2}tiled",
         "load +A +64 ",
-        "load +B +64 ",
+        "load +B +64 ", r"phase 2\n",
     ],
     16: ["halve<int>", "halve<double>", "raise<3, double>", "cudaMalloc", "cudaMemcpy", "cudaFree"],
     17: ["is in device memory", r"h = \{1, 2, 3, 4, 5, 6\}", r"h\[5\] is 12", "cudaFree +1"],
-    18: [r"(.* load +in\[5\].*\n){3}smooth", r"tile\[-1\]", "1 +1 +1 +2 +2 +1 +1 +2 +2 +1 +1 +1"],
-    19: ["race in shared memory"],
+    18: [r"(.* load +in\[5\].*\n){3}smooth", r"tile\[-1\]", r"\ntile +1 +5 +9 +2 +6 +5 ", "1 +1 +1 +2 +2 +1 +1 +2 +2 +1 +1 +1"],
+    19: ["race in global memory", r"\nx +3 +4 +5 +5 ", r"\nx +3 +4 +8 +9 +11 "],
 }
 COLUMNS, ROWS = 80, 24
 
@@ -59,12 +60,14 @@ class Lessons(Case):
         answers, screens = longest_wrong_answers(script), []
         keys, explanation = f"lesson {number}", ""
         while True:
+            start = len(terminal.raw)
             terminal.type(keys + "\r")
-            terminal.expect("\n")
-            screens.append(terminal.expect(r"(?m)^(?:paused> |answer> |Lesson \d+ has )"))
+            terminal.expect(r"\n(?:paused|answer)> |\nLesson \d+ has [\s\S]*\ncurepl> ")
+            shown = ESCAPES.sub("", PROGRESS_BAR.sub("", terminal.raw[start:]))
+            screens.append(shown.split("\n", 1)[1])
             self.assertIn(explanation, " ".join(screens[-1].split()))
-            if screens[-1].endswith(" has "):
-                self.assertRegex(terminal.expect(r"\ncurepl> "), r"^ended, .* back\.( Next .*)?\n")
+            if screens[-1].endswith("curepl> "):
+                self.assertRegex(screens[-1], r"has ended, .* back\.( Next .*)?\n")
                 return screens
             keys, explanation = "", ""
             if screens[-1].endswith("answer> "):

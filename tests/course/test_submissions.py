@@ -32,6 +32,8 @@ FILES = {
     "empty.cu": ("", "no kernel named `triple`"),
     "binary.cu": (bytes(range(256)) * 4, "is not a text file"),
 }
+if "gpu" in COMMAND:  # where each file takes seconds
+    FILES = {name: FILES[name] for name in ("crashes.cu", "slow.cu", "with host code.cu")}
 
 
 class Submissions(Case):

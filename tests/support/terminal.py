@@ -18,6 +18,7 @@ from typing import Mapping, Sequence
 
 PATIENCE = 30  # seconds, against a hang
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b[=>78]|[\r\a]")
+PROGRESS_BAR = re.compile(r"\r[^\r\n]*\x1b\[K")  # which only a slow machine shows
 # Readline turns bracketed paste off while an entry runs.
 ENTRY_OUTPUT = re.compile(r"(?s)\x1b\[\?2004l(.*?)\x1b\[\?2004h.*?(curepl|debug|paused|answer|\.\.\.)>")
 PROMPT = r"(?m)^curepl> "
@@ -111,7 +112,7 @@ class Terminal:
         output = ""
         while True:
             if match := ENTRY_OUTPUT.search(self.raw, start):
-                output += ESCAPES.sub("", match[1])
+                output += ESCAPES.sub("", PROGRESS_BAR.sub("", match[1]))
                 if match[2] not in ("paused", "answer"):
                     return output
                 output += f"{match[2]}>\n"
