@@ -237,11 +237,18 @@ static bool find_stencil(PanelMaker *maker, const FlowPanel *result, uint32_t ar
     while (!example->is_example) example++;
     if (!find_shift(maker, example, array, shift)) return false;
     size_t agreeing = 0;
+    // In a small matrix product too, the results of one row or one column agree.
+    bool spans_rows = result->least.y == result->most.y;
+    bool spans_columns = result->least.x == result->most.x;
     VEC_EACH (cell, &result->cells) {
         Subscripts other;
-        if (find_shift(maker, cell, array, &other))
-            agreeing += !memcmp(&other, shift, sizeof other);
+        if (!find_shift(maker, cell, array, &other)) continue;
+        if (memcmp(&other, shift, sizeof other) != 0) continue;
+        agreeing++;
+        spans_rows |= cell->at.y != example->at.y;
+        spans_columns |= cell->at.x != example->at.x;
     }
+    if (!spans_rows || !spans_columns) return false;
     return agreeing > 1 && 3 * agreeing >= result->cells.count;
 }
 

@@ -32,7 +32,7 @@ CLAIMS = {
         r"global +load .* 2048 ",
         r"(.*load +A\[0\]\[0\].*\n){2}tiled",
         "load +A +64 ",
-        "load +B +64 ", r"phase 2\n",
+        "load +B +64 ", r"1 phase 1 +2 phase 2 +\* D",
     ],
     16: ["halve<int>", "halve<double>", "raise<3, double>", "cudaMalloc", "cudaMemcpy", "cudaFree"],
     17: ["is in device memory", r"h = \{1, 2, 3, 4, 5, 6\}", r"h\[5\] is 12", "cudaFree +1"],
