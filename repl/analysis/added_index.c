@@ -1,5 +1,6 @@
 #include "analysis/added_index.h"
 
+#include "analysis/code_notes.h"
 #include "analysis/describe.h"
 #include "analysis/origins.h"
 #include "ptx/paths.h"
@@ -59,9 +60,7 @@ static bool is_only_index(const PtxFunction *kernel, const uint8_t *sums) {
     return used == FROM_WHOLE_SUM;
 }
 
-static const PtxInstruction *find_slip(const DiagnosticContext *diagnostics, int *axis) {
-    const PtxFunction *kernel = diagnostics->launch->kernel;
-    if (diagnostics->elements) return NULL;
+static const PtxInstruction *seek_slip(const PtxFunction *kernel, int *axis) {
     for (*axis = 0; *axis < 3; ++*axis) {
         uint8_t *sums = mem_alloc(kernel->instruction_count + 1);
         const PtxInstruction *sum = find_sums(kernel, *axis, sums);
@@ -70,6 +69,16 @@ static const PtxInstruction *find_slip(const DiagnosticContext *diagnostics, int
         if (sum) return sum;
     }
     return NULL;
+}
+
+static const PtxInstruction *find_slip(const DiagnosticContext *diagnostics, int *axis) {
+    CodeNotes *notes = diagnostics->code_notes;
+    if (diagnostics->elements) return NULL;
+    if (!notes->has_sought_slip)
+        notes->slip = seek_slip(diagnostics->launch->kernel, &notes->slip_axis);
+    notes->has_sought_slip = true;
+    *axis = notes->slip_axis;
+    return notes->slip;
 }
 
 static void put_advice(Text *advice, int axis) {

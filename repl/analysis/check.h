@@ -2,16 +2,17 @@
 #pragma once
 
 #include "analysis/checks.h"
+#include "analysis/code_notes.h"
 #include "analysis/contested.h"
 #include "analysis/findings.h"
-#include "analysis/sites.h"
 
 // What the checks of one launch share. It does not change while the kernel runs.
 typedef struct Inspection {
     const DiagnosticContext *diagnostics;
     const Launch *launch;
     CheckDepth depth;
-    Sites sites;
+    const CodeNotes *code;
+    Sites sites;     // the code's
     uint64_t memory; // bytes for the shadows of global memory
     uint32_t block_threads;
     bool has_shared;

@@ -135,16 +135,24 @@ static bool loses(Loss loss, PtxOpcode opcode, unsigned width, double a, double 
     }
 }
 
+// `flipped` has the bits that differ in a negative number.
+static inline int32_t magnitude_of(int32_t value, int32_t flipped) {
+    return value ^ (value >> 31 & flipped);
+}
+
 // No less than the magnitude of any lane's integer, or than the bits of any lane's float.
 static uint64_t bound_of(const StepEvent *step, const uint64_t *values) {
-    bool is_float = step->instruction->types[0] == PTX_F32;
-    uint32_t bound = 0;
+    int32_t flipped = step->instruction->types[0] == PTX_F32 ? INT32_MIN : -1;
+    int32_t bound = 0;
     for (size_t warp = 0; warp < EVENT_MAX_WARPS; warp++) {
-        LANES_EACH (lane, step->threads.masks[warp]) {
-            int32_t value = (int32_t)values[warp * WARP_LANES + lane];
-            uint32_t magnitude = is_float ? value & INT32_MAX : value ^ value >> 31;
-            bound = MAX(bound, magnitude);
+        const uint64_t *row = values + warp * WARP_LANES;
+        if (step->threads.masks[warp] == UINT32_MAX) {
+            for (size_t lane = 0; lane < WARP_LANES; lane++)
+                bound = MAX(bound, magnitude_of((int32_t)row[lane], flipped));
+            continue;
         }
+        LANES_EACH (lane, step->threads.masks[warp])
+            bound = MAX(bound, magnitude_of((int32_t)row[lane], flipped));
     }
     return (uint64_t)bound + 1;
 }

@@ -87,8 +87,7 @@ static void end_block(Observer *observer, EventBlock *block) {
 }
 
 Check *check_barriers(const Inspection *inspection) {
-    if (!sites_have(&inspection->sites, "sync") && !sites_have(&inspection->sites, "red"))
-        return NULL;
+    if (!inspection->code->has_sync && !inspection->code->has_reductions) return NULL;
     Check *check = mem_alloc(sizeof *check);
     check->observer = (Observer){.block_begin = begin_block,
                                  .block_end = end_block,

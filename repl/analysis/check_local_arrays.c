@@ -5,11 +5,6 @@
 #include "analysis/lanes.h"
 #include "analysis/locals.h"
 
-typedef struct LocalBounds {
-    Check check;
-    LocalArray *arrays; // by site
-} LocalBounds;
-
 static void explain(const DiagnosticContext *diagnostics, const Finding *finding, Error *error) {
     const ThreadAccess *party = &finding->first;
     explain_access(diagnostics,
@@ -27,10 +22,10 @@ static void explain(const DiagnosticContext *diagnostics, const Finding *finding
 }
 
 static void see_access(Observer *observer, EventBlock *block, const AccessEvent *access) {
-    const LocalBounds *bounds = (LocalBounds *)observer;
-    const Inspection *inspection = bounds->check.inspection;
+    const Inspection *inspection = ((Check *)observer)->inspection;
     const Sites *sites = &inspection->sites;
-    LocalArray array = bounds->arrays[sites_find(sites, access->instruction) - sites->items];
+    LocalArray array =
+        inspection->code->local_arrays[sites_find(sites, access->instruction) - sites->items];
     if (!array.end || !access->region->variable ||
         (access->low >= array.start && access->high <= array.end))
         return;
@@ -50,26 +45,10 @@ static void see_access(Observer *observer, EventBlock *block, const AccessEvent 
     }
 }
 
-static void close_check(Check *check) {
-    free(((LocalBounds *)check)->arrays);
-}
-
 Check *check_local_arrays(const Inspection *inspection) {
-    const Sites *sites = &inspection->sites;
-    LocalArray *arrays = NULL;
-    for (size_t at = 0, count; at < sites->count; at += count) {
-        const PtxFunction *function = sites->items[at].instruction->function;
-        LocalArray *found = locals_find(function);
-        count = function->instruction_count;
-        if (found && !arrays) arrays = mem_alloc(sites->count * sizeof *arrays);
-        for (size_t i = 0; found && i < count; i++) arrays[at + i] = found[i];
-        free(found);
-    }
-    if (!arrays) return NULL;
-    LocalBounds *bounds = mem_alloc(sizeof *bounds);
-    bounds->check.observer = (Observer){
+    if (!inspection->code->local_arrays) return NULL;
+    Check *check = mem_alloc(sizeof *check);
+    check->observer = (Observer){
         .spaces = 1u << SPACE_LOCAL, .block_end = check_end_plain_block, .access = see_access};
-    bounds->check.close = close_check;
-    bounds->arrays = arrays;
-    return &bounds->check;
+    return check;
 }

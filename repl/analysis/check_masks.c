@@ -126,7 +126,7 @@ static void see_step(Observer *observer, EventBlock *block, const StepEvent *ste
 }
 
 Check *check_masks(const Inspection *inspection) {
-    if (!sites_have(&inspection->sites, "sync")) return NULL;
+    if (!inspection->code->has_sync) return NULL;
     Check *check = mem_alloc(sizeof *check);
     check->observer = (Observer){.block_end = check_end_plain_block, .warp_sync = see_warp_sync};
     if (inspection->depth != CHECK_COMPILED) check->observer.step = see_step;

@@ -38,9 +38,17 @@ static void mark(BufferMarks *buffer, const AccessEvent *access, const AccessLan
     uint8_t bit = 1 << access->op;
     buffer->all |= bit;
     if (access->op == MEMORY_STORE) buffer->stored_bytes += (uint64_t)lanes->count * access->size;
+    uint32_t size = access->size;
     for (uint32_t i = 0; i < lanes->count; i++) {
+        if (i && lanes->offsets[i] == lanes->offsets[i - 1]) continue;
         uint8_t *marks = buffer->marks + lanes->offsets[i];
-        for (uint32_t at = 0; at < access->size; at++) marks[at] |= bit;
+        uint32_t at = 0;
+        for (uint32_t four; at + sizeof four <= size; at += sizeof four) {
+            memcpy(&four, marks + at, sizeof four);
+            four |= bit * 0x01010101u;
+            memcpy(marks + at, &four, sizeof four);
+        }
+        for (; at < size; at++) marks[at] |= bit;
     }
 }
 

@@ -35,18 +35,19 @@ static Dim3 *make_indices(Dim3 block) {
 
 Checks *checks_open(const DiagnosticContext *diagnostics, CheckDepth depth, uint64_t memory) {
     const Launch *launch = diagnostics->launch;
+    const CodeNotes *code = code_notes_of(diagnostics);
     Checks *checks = mem_alloc(sizeof *checks);
     uint32_t threads = dim3_volume(launch->block);
     Inspection *inspection = &checks->inspection;
     *inspection = (Inspection){.diagnostics = diagnostics,
                                .launch = launch,
                                .depth = depth,
-                               .sites = sites_survey(diagnostics->ptx, launch->kernel),
+                               .sites = code->sites,
+                               .code = code,
                                .memory = memory,
                                .block_threads = threads,
                                .has_shared = launch->kernel->shared_bytes || launch->shared_bytes,
                                .indices = make_indices(launch->block)};
-    if (diagnostics->ptx->is_debug) sites_mark_users(&inspection->sites, diagnostics);
     if (depth != CHECK_COMPILED) inspection->racing_loads = contested_new();
     for (size_t i = 0; i < COUNT_OF(makers); i++) {
         Check *check = makers[i](inspection);
@@ -194,7 +195,6 @@ void checks_close(Checks *checks) {
     for (size_t i = 0; i < checks->count; i++) close_check(checks->items[i]);
     if (checks->second_look) close_check(checks->second_look);
     contested_free(checks->inspection.racing_loads);
-    sites_free(&checks->inspection.sites);
     free(checks->inspection.indices);
     free(checks);
 }

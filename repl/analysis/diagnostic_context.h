@@ -36,6 +36,7 @@ typedef struct DiagnosticContext {
     const char *title; // "vec_add<<<4, 256>>>", or for a generated kernel its command: "fill"
     const Launch *launch;
     const PtxModule *ptx;
+    struct CodeNotes *code_notes; // of the launch's kernel
 
     // In a kernel of `fill` or `expect`, the thread of rank n in the grid works on element n of
     // `elements`, whose subscripts have the names `subscripts` (if not NULL). Otherwise NULL.

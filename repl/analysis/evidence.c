@@ -1,8 +1,8 @@
 #include "analysis/evidence.h"
 
 #include "analysis/causes.h"
+#include "analysis/code_notes.h"
 #include "analysis/explain_undefined.h"
-#include "analysis/sites.h"
 
 static Finding finding_of_read(const DiagnosticContext *diagnostics, const Fault *read) {
     const ContextBuffer *buffer = context_buffer_near(diagnostics, read->address);
@@ -22,13 +22,12 @@ static Finding finding_of_read(const DiagnosticContext *diagnostics, const Fault
 static void gather_unwritten(const Evidence *evidence, Findings *findings) {
     if (!evidence->result->unwritten.count) return;
     const DiagnosticContext *diagnostics = evidence->diagnostics;
-    Sites sites = sites_survey(diagnostics->ptx, diagnostics->launch->kernel);
+    const Sites *sites = &code_notes_of(diagnostics)->sites;
     VEC_EACH (read, &evidence->result->unwritten) {
-        if (read->instruction && site_may_copy_padding(sites_find(&sites, read->instruction)))
+        if (read->instruction && site_may_copy_padding(sites_find(sites, read->instruction)))
             continue;
         VEC_PUSH(&findings->list, finding_of_read(diagnostics, read));
     }
-    sites_free(&sites);
 }
 
 static bool has_kind(const Findings *findings, FindingKind kind) {

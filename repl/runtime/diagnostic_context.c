@@ -4,6 +4,7 @@
 
 #include "ptx/ptx.h"
 #include "runtime/registry.h"
+#include "runtime/survey.h"
 
 typedef struct ContextSource {
     Runtime *runtime;
@@ -110,6 +111,8 @@ const DiagnosticContext *diagnostic_context_make(Runtime *runtime, const LaunchR
     DiagnosticContext diagnostics = {.title = request->title,
                                      .launch = launch,
                                      .ptx = ptx,
+                                     .code_notes =
+                                         survey_of(runtime, request->kernel, ptx)->code_notes,
                                      .elements = request->elements,
                                      .subscripts = request->subscripts,
                                      .list_buffers = list_buffers,

@@ -1,5 +1,6 @@
 #include "runtime/survey.h"
 
+#include "analysis/code_notes.h"
 #include "analysis/stores.h"
 #include "ptx/escape.h"
 #include "ptx/grid_sync.h"
@@ -60,6 +61,7 @@ static KernelSurvey *make_survey(const Kernel *kernel, const PtxModule *ptx,
     KernelSurvey *survey = mem_alloc(sizeof *survey);
     survey->function = function;
     survey->owner = kernel->module;
+    survey->code_notes = mem_alloc(sizeof *survey->code_notes);
     survey->module = *kernel->module;
     survey->module.ptx = ptx;
     for (size_t i = 0; i < ptx->variable_count; i++) {
@@ -105,6 +107,8 @@ void survey_forget_module(Runtime *runtime, const Module *module) {
         KernelSurvey *survey = *each;
         table_remove(&runtime->surveys, (const char *)&survey->function, sizeof survey->function);
         VEC_FREE(&survey->variables);
+        code_notes_free(survey->code_notes);
+        free(survey->code_notes);
         free(survey);
     }
     VEC_FREE(&found);

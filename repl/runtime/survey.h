@@ -7,6 +7,7 @@
 typedef struct KernelSurvey {
     const PtxFunction *function; // of the kernel, in the PTX that was surveyed
     const Module *owner;
+    struct CodeNotes *code_notes;  // for the checks to fill in
     Module module;                 // the owner's variables, with that PTX
     VEC(ModuleVariable) variables; // those that it reaches and that need a buffer
     uint64_t stored_words;         // of its parameters, as analysis/stores.h gives them

@@ -181,7 +181,7 @@ struct Worker {
     bool has_turn;
     bool needs_turns;          // a block that it ran could not go on without its turn
     uint64_t deferred_regions; // a bit for each region with deferred atomics; they may share one
-    DeferredSums sums;
+    DeferredSums *sums;        // NULL until a batch has begun without its turn
     AccessEvent event;
     const uint8_t *stored; // what the access in hand stores, if an observer is to be told
     uint8_t packed[GANG_LANES * 32];

@@ -39,6 +39,7 @@ Worker *worker_new(RunningGrid *grid) {
 
 void worker_free(Worker *worker) {
     launch_result_free(&worker->findings);
+    free(worker->sums);
     free(worker);
 }
 
@@ -131,6 +132,8 @@ bool worker_claim_batch(Worker *worker) {
         worker->batch_start = worker_work(worker);
     }
     pthread_mutex_unlock(&grid->lock);
+    if (claims && !worker->has_turn && !worker->sums)
+        worker->sums = mem_alloc(sizeof *worker->sums);
     return claims;
 }
 
@@ -227,18 +230,18 @@ static void apply_sum(const DeferredAtomic *deferred) {
 static void defer_slot(Worker *worker, size_t slot) {
     VEC_PUSH(&worker->batch->deferred,
              (DeferredAtomic){.apply = apply_sum,
-                              .bytes = (uint8_t *)worker->sums.slots[slot].address,
-                              .operand = worker->sums.slots[slot].sum});
-    worker->sums.slots[slot].address = NULL;
+                              .bytes = (uint8_t *)worker->sums->slots[slot].address,
+                              .operand = worker->sums->slots[slot].sum});
+    worker->sums->slots[slot].address = NULL;
 }
 
 void worker_flush_sums(Worker *worker) {
-    DeferredSums *sums = &worker->sums;
-    while (sums->used_count) defer_slot(worker, sums->used[--sums->used_count]);
+    DeferredSums *sums = worker->sums;
+    while (sums && sums->used_count) defer_slot(worker, sums->used[--sums->used_count]);
 }
 
 void worker_defer_sum_slowly(Worker *worker, uint32_t *address, uint32_t addend) {
-    DeferredSums *sums = &worker->sums;
+    DeferredSums *sums = worker->sums;
     size_t slot = sum_slot(address);
     if (sums->slots[slot].address) {
         defer_slot(worker, slot);

@@ -46,8 +46,8 @@ static inline size_t sum_slot(const uint32_t *address) {
 }
 
 static inline void worker_defer_sum(Worker *worker, uint32_t *address, uint32_t addend) {
-    if (worker->sums.slots[sum_slot(address)].address == address) {
-        worker->sums.slots[sum_slot(address)].sum += addend;
+    if (worker->sums->slots[sum_slot(address)].address == address) {
+        worker->sums->slots[sum_slot(address)].sum += addend;
     } else {
         worker_defer_sum_slowly(worker, address, addend);
     }
