@@ -1,11 +1,51 @@
-"""What the unoptimised checks cost. bench_simulator.py has the others."""
+"""What the checks cost in memory, and in small launches. bench_simulator.py has large ones."""
 
 from __future__ import annotations
 
 import itertools
+from dataclasses import replace
+from functools import partial
 
 from conversation import Conversation
 from harness import Bench
+from workloads import SOURCE, chosen_workloads
+
+
+def bench_memory(bench: Bench) -> None:
+    """How far three checked launches raise the peak, with their copies for undo."""
+    for workload in chosen_workloads(bench):
+        arrays = workload.arrays()
+        size = sum(array.nbytes for array in arrays)
+        session = workload.open(bench, arrays)
+        session.say(workload.launch)
+        before = session.peak_bytes()
+        session.say("\n".join(["set checks on", *[workload.launch] * 3]))
+        growth = session.peak_bytes() - before
+        session.close()
+        title = f"{workload.title}: {growth / 1e6:.1f} MB over {size / 1e6:.1f} MB of buffers"
+        # Smaller buffers get the unoptimised run, whose compilation outweighs them.
+        bench.report(title, growth / size, "x", at_most=2 if size > 2 << 20 else None)
+
+
+def bench_small_launch(bench: Bench) -> None:
+    """A checked launch that a loop repeats, beside the curepl that --release names."""
+    count = 5000
+    setup = f'compile "{SOURCE}"\nalloc float a[1024] = {{0}}, b[1024] = {{0}}, c[1024]'
+    binaries = [bench.binary, *filter(None, [bench.release])]
+    sessions = [Conversation(replace(bench, binary=binary), setup) for binary in binaries]
+    for launch in (
+        "add<<<1, 32>>>(a, b, c, 32)",
+        "add<<<4, 256>>>(a, b, c, 1024)",
+        "reduction<<<4, 256>>>(a, b, c, 1024)",
+        "tiled<<<dim3(2, 2), dim3(16, 16)>>>(a, b, c, 32)",
+    ):
+        loop = f"for i in 0:{count} {{ {launch} }}"
+        ours, *theirs = bench.seconds(*(partial(session.say, loop) for session in sessions))
+        bench.report(launch.split("(a")[0], ours / count * 1e6, "us")
+        if theirs:
+            bench.report("  over the release", ours / theirs[0], "x", at_most=1)
+    for session in sessions:
+        session.close()
 
 
 def bench_as_written(bench: Bench) -> None:

@@ -149,19 +149,6 @@ def bench_size(bench: Bench) -> None:
         bench.report(f"{workload.kernel}: added memory, over the buffers'", growth, "x", at_most=2)
 
 
-def bench_small_launch(bench: Bench) -> None:
-    """A launch of 1,024 threads, repeated in a loop."""
-    workload, count = WORKLOADS[0]._replace(size=1024), 5000
-    session = workload.open(bench, workload.arrays())
-    for checks in "off", "on":
-        session.say(f"set checks {checks}")
-        (seconds,) = bench.seconds(
-            lambda: session.say(f"for i in 0:{count} {{ {workload.launch} }}")
-        )
-        bench.report(f"checks {checks}", seconds / count * 1e6, "us")
-    session.close()
-
-
 def bench_instruction_sets(bench: Bench) -> None:
     """The tiled product with each instruction set that this machine has."""
     (tiled,) = (each for each in WORKLOADS if each.kernel == "tiled")

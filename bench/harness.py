@@ -27,6 +27,7 @@ class Bench:
     is_quick: bool = False  # small sizes, one thread and CPU time, for tuning on a busy machine
     only: tuple[str, ...] = ()  # the cases to run, where a benchmark has several
     missed: int = 0
+    release: Path | None = None  # an earlier curepl
 
     def need_gpu(self) -> None:
         if not has_gpu():

@@ -46,6 +46,7 @@ def main() -> int:
     parser.add_argument("-r", "--repeats", type=int, default=5)
     parser.add_argument("-q", "--quick", action="store_true", help="simulator: one thread, CPU time")
     parser.add_argument("-k", "--only", default="", help="simulator: kernels, such as add,scan")
+    parser.add_argument("--release", type=Path, help="checks: an earlier curepl, to set beside it")
     arguments = parser.parse_args()
     chosen = list(benchmarks(arguments.names))
     if not chosen:
@@ -58,6 +59,7 @@ def main() -> int:
             os.environ.update(XDG_STATE_HOME=scratch, XDG_CACHE_HOME=scratch)
             bench = Bench(arguments.binary.resolve(), Path(scratch), arguments.repeats)
             bench.is_quick, bench.only = arguments.quick, tuple(arguments.only.replace(",", " ").split())
+            bench.release = arguments.release and arguments.release.resolve()
             try:
                 function(bench)
             except Skip as reason:

@@ -38,6 +38,7 @@ typedef struct RegionUse {
 
     // In global memory.
     Claims *claims;
+    ClaimQueue queue;
     int64_t origin;
 
     // In shared memory.
@@ -53,7 +54,6 @@ typedef struct ScreeningScratch {
     size_t use_count;
     uint64_t open_uses[2]; // by space, a bit for each that has `classes`
     uint64_t barriers;
-    ClaimQueue queue;
 } ScreeningScratch;
 
 static void doubt(const Screening *screening) {
@@ -66,8 +66,9 @@ static Claims *claims_of(Screening *screening, const EventRegion *region) {
     VEC_EACH (claims, &screening->claims)
         if ((*claims)->start == region->start) found = *claims;
     if (!found) {
-        found = claims_new(region, screening->spaces[SPACE_GLOBAL].granule_bits);
-        VEC_PUSH(&screening->claims, found);
+        found = claims_new(screening->check.inspection->launch, region,
+                           screening->spaces[SPACE_GLOBAL].granule_bits);
+        if (found) VEC_PUSH(&screening->claims, found);
     }
     pthread_mutex_unlock(&screening->lock);
     return found;
@@ -82,17 +83,16 @@ static void forget_written(RegionUse *use) {
     use->full_words = use->region->variable ? 0 : use->word_count;
 }
 
-static RegionUse *new_use(Screening *screening, const EventRegion *region) {
+static RegionUse *new_use(Screening *screening, const EventRegion *region, Claims *claims) {
     unsigned granule_bits = screening->spaces[region->space].granule_bits;
     RegionUse *use = mem_alloc(sizeof *use);
     use->region = region;
     use->summariser.inspection = screening->check.inspection;
     use->summariser.granule_bits = granule_bits;
     use->summariser.is_shared = region->space == SPACE_SHARED;
-    if (region->space == SPACE_GLOBAL) {
-        use->claims = claims_of(screening, region);
-        return use;
-    }
+    use->claims = claims;
+    use->queue.claims = claims;
+    if (claims) return use;
     use->word_count = divide_up(region->size, WORD_GRANULES << granule_bits);
     use->written = mem_alloc(use->word_count * sizeof *use->written);
     forget_written(use);
@@ -112,7 +112,9 @@ static size_t find_use(Screening *screening, ScreeningScratch *scratch, const Ev
     for (size_t i = 0; i < scratch->use_count; i++)
         if (is_alias(scratch->uses[i]->region, region)) return i;
     if (region->is_heap || scratch->use_count == MOST_REGIONS) return MOST_REGIONS;
-    scratch->uses[scratch->use_count] = new_use(screening, region);
+    Claims *claims = region->space == SPACE_GLOBAL ? claims_of(screening, region) : NULL;
+    if (region->space == SPACE_GLOBAL && !claims) return MOST_REGIONS;
+    scratch->uses[scratch->use_count] = new_use(screening, region, claims);
     return scratch->use_count++;
 }
 
@@ -270,19 +272,19 @@ static bool add_written(RegionUse *use, AccessSummary summary) {
     return !unwritten;
 }
 
-static bool is_clean(Screening *screening, ScreeningScratch *scratch, RegionUse *use) {
+static bool is_clean(Screening *screening, RegionUse *use) {
     if (is_trivial(use)) return true;
     AccessSummary summary;
     if (use->has_lost_entries || !summarise(screening, use, &summary)) return false;
     if (!use->claims) return add_written(use, summary);
     int64_t origin = use->origin >> (use->summariser.granule_bits + WORD_GRANULE_BITS);
-    return claims_add(use->claims, &scratch->queue, summary, origin);
+    return claim_queue_add(&use->queue, summary, origin);
 }
 
 static void close_logs(Screening *screening, ScreeningScratch *scratch, MemorySpace space) {
     for (uint64_t rest = scratch->open_uses[space]; rest; rest &= rest - 1) {
         RegionUse *use = scratch->uses[__builtin_ctzll(rest)];
-        if (!is_clean(screening, scratch, use)) doubt(screening);
+        if (!is_clean(screening, use)) doubt(screening);
         access_log_clear(&use->log);
         use->classes = 0;
         use->commuting = 0;
@@ -324,9 +326,9 @@ static void end_block(Observer *observer, EventBlock *block) {
 
 static void release_scratch(Observer *observer, void *released) {
     ScreeningScratch *scratch = released;
-    if (!claim_queue_flush(&scratch->queue)) doubt((Screening *)observer);
     for (size_t i = 0; i < scratch->use_count; i++) {
         RegionUse *use = scratch->uses[i];
+        if (use->claims && !claim_queue_close(&use->queue)) doubt((Screening *)observer);
         access_log_free(&use->log);
         summariser_free(&use->summariser);
         free(use->written);

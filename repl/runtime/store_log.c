@@ -138,6 +138,23 @@ static void find_affine_run(const AccessEvent *access, Dim3 block, unsigned most
         run->rows = MIN(run->rows, block.y - index.y);
 }
 
+// Makes the run further rows of the one before it, if it can be.
+static bool join(PendingRun *earlier, const PendingRun *later, uint64_t block_threads) {
+    StoreRun *a = &earlier->run;
+    const StoreRun *b = &later->run;
+    if (a->instruction != b->instruction || earlier->start != later->start) return false;
+    if (a->threads != b->threads || a->stride != b->stride || a->size != b->size) return false;
+    uint64_t next_rank = a->block * block_threads + a->thread + store_run_lanes(a);
+    if (next_rank != b->block * block_threads + b->thread || a->rows + b->rows > UINT16_MAX)
+        return false;
+    int64_t row_stride = a->rows > 1 ? a->row_stride : (int64_t)(b->offset - a->offset);
+    if (b->offset != a->offset + row_stride * a->rows) return false;
+    if (b->rows > 1 && b->row_stride != row_stride) return false;
+    a->row_stride = row_stride;
+    a->rows += b->rows;
+    return true;
+}
+
 // Adds the longest run that starts at `lane` and ends by `end`, and returns the lane after it.
 static unsigned add_run(StoreLog *log, const EventBlock *block, const AccessEvent *access,
                         unsigned lane, unsigned end) {
@@ -153,10 +170,13 @@ static unsigned add_run(StoreLog *log, const EventBlock *block, const AccessEven
                       .rows = 1,
                       .size = access->size,
                       .is_atomic = access->op == MEMORY_ATOMIC};
-    if (access->offsets)
+    if (access->offsets) {
         find_listed_run(access->offsets + lane, end - lane, run);
-    else
-        find_affine_run(access, log->block_size, end - lane, run);
+        return lane + run->threads;
+    }
+    find_affine_run(access, log->block_size, end - lane, run);
+    if (backlog->count > 1 && join(pending - 1, pending, dim3_volume(log->block_size)))
+        backlog->count--;
     return lane + store_run_lanes(run);
 }
 

@@ -16,28 +16,32 @@ typedef struct Claims {
     uint64_t size;
     unsigned granule_bits;
     _Atomic uint64_t commuting; // what commutes in this allocation; 0 until something does
+    ClaimWord *words;
     size_t page_count;
-    _Atomic(ClaimWord *) pages[]; // NULL until there is a claim in it
+    _Atomic uint64_t written; // granules, of queues that have been closed
+    atomic_bool has_claims[]; // for each page of words
 } Claims;
 
-enum { CLAIM_QUEUE_LENGTH = 128 };
+enum { CLAIM_QUEUE_LENGTH = 64 };
 
-// One host thread's claims. An atomic operation waits for all earlier stores, so they are made many
-// at a time. Start from zero.
+// One host thread's claims in one allocation. An atomic operation waits for all earlier stores, so
+// they are made many at a time. Start with the first member.
 typedef struct ClaimQueue {
+    Claims *claims;
+    uint64_t written; // granules that it was the first to claim so
     size_t count;
     struct {
-        ClaimWord *word;
-        uint64_t bits;
+        uint64_t number, bits;
     } items[CLAIM_QUEUE_LENGTH];
 } ClaimQueue;
 
-NEVER_NULL Claims *claims_new(const EventRegion *region, unsigned granule_bits);
+// NULL if the host has no room.
+Claims *claims_new(const Launch *launch, const EventRegion *region, unsigned granule_bits);
 void claims_free(Claims *claims);
 
-// Both are false if a claim conflicts, or the host has no memory. `origin` counts words.
-bool claims_add(Claims *claims, ClaimQueue *queue, AccessSummary summary, int64_t origin);
-bool claim_queue_flush(ClaimQueue *queue);
+// Both are false if a claim conflicts. `origin` counts words.
+bool claim_queue_add(ClaimQueue *queue, AccessSummary summary, int64_t origin);
+bool claim_queue_close(ClaimQueue *queue);
 
 // Takes out of `threads` those whose granules other blocks have claimed for what commutes.
 void claims_drop_commuting(const Claims *claims, const AccessEvent *access, EventThreads *threads);
