@@ -130,6 +130,61 @@ static const Fault *fault_of(const char *kernel, Launch launch, int n, FaultKind
     return &run->result.fault;
 }
 
+// On one host thread, only bundles make blocks run side by side.
+static const Run *run_bundled_and_alone(const char *kernel, Dim3 block, int n, Run *alone) {
+    Launch launch = {.grid = {2501, 9, 1}, .block = block, .checked = true, .is_serial = true};
+    setenv("CUREPL_SIM_THREADS", "1", 1);
+    *alone = *run_in(optimised, kernel, launch, n);
+    launch.is_serial = false;
+    const Run *bundled = run_in(optimised, kernel, launch, n);
+    unsetenv("CUREPL_SIM_THREADS");
+    assert_false(alone->result.was_parallel);
+    assert_true(bundled->result.was_parallel);
+    return bundled;
+}
+
+static void expect_same_in_bundles(const char *kernel, Dim3 block) {
+    Run alone;
+    const Run *bundled = run_bundled_and_alone(kernel, block, 1, &alone);
+    assert_int_equal(bundled->result.status, LAUNCH_FINISHED);
+    assert_int_not_equal(alone.words[100], 0);
+    assert_memory_equal(bundled->words, alone.words, sizeof alone.words);
+}
+
+static void expect_same_fault_in_bundles(const char *kernel, FaultKind kind, uint32_t thread) {
+    Run alone;
+    const Run *bundled = run_bundled_and_alone(kernel, (Dim3){32, 1, 1}, 8 * 2501 + 13, &alone);
+    const Fault *fault = &bundled->result.fault;
+    assert_int_equal(fault->kind, kind);
+    assert_memory_equal(&fault->block, (&(Dim3){13, 8, 0}), sizeof(Dim3));
+    assert_memory_equal(&fault->thread, (&(Dim3){thread, 0, 0}), sizeof(Dim3));
+    assert_int_equal(fault->thread_count, alone.result.fault.thread_count);
+    assert_int_equal(fault->address, alone.result.fault.address);
+    assert_int_equal(bundled->result.places.count, alone.result.places.count);
+}
+
+TEST(bundles_change_nothing) {
+    expect_same_in_bundles("work_apart", (Dim3){32, 1, 1});
+    expect_same_in_bundles("work_apart", (Dim3){24, 4, 1});
+    expect_same_in_bundles("work_together", (Dim3){32, 1, 1});
+    expect_same_in_bundles("work_together", (Dim3){8, 8, 1});
+    expect_same_fault_in_bundles("overrun_late", FAULT_OUT_OF_BOUNDS, 7);
+    expect_same_fault_in_bundles("hang_late", FAULT_DEADLOCK, 0);
+}
+
+TEST(one_stray_index_is_found_among_good_ones) {
+    const Run *run = run_in(optimised, "gather_with_a_stray", shape(1, 200), 1005);
+    assert_int_equal(run->result.status, LAUNCH_FINISHED);
+    assert_int_equal(run->words[2077], 25);
+    const int strays[] = {-1, WORDS, INT32_MAX, INT32_MIN};
+    for (size_t i = 0; i < COUNT_OF(strays); i++) {
+        run = run_in(optimised, "gather_with_a_stray", shape(1, 200), strays[i]);
+        assert_int_equal(run->result.fault.thread.x, 77);
+        assert_int_equal(run->result.fault.thread_count, 1);
+        assert_int_equal(run->result.fault.address, run->buffer + 4 * (int64_t)strays[i]);
+    }
+}
+
 static void expect_overrun(const char *kernel, int n, MemorySpace space, int64_t offset,
                            uint32_t thread, uint64_t count) {
     const Fault *fault = fault_of(kernel, shape(1, 8), n, FAULT_OUT_OF_BOUNDS);
@@ -240,6 +295,8 @@ int main(void) {
         cmocka_unit_test(calls_have_their_own_frames),
         cmocka_unit_test(host_threads_change_nothing),
         cmocka_unit_test(a_block_sees_its_own_atomics),
+        cmocka_unit_test(bundles_change_nothing),
+        cmocka_unit_test(one_stray_index_is_found_among_good_ones),
         cmocka_unit_test(an_overrun_names_its_first_thread),
         cmocka_unit_test(other_faults_have_their_kinds),
         cmocka_unit_test(a_host_address_leads_nowhere),

@@ -213,3 +213,62 @@ KERNEL(spin) {
 KERNEL(sample) {
     *(float *)x = tex1D<float>((cudaTextureObject_t)n, 0.5f);
 }
+
+// Bundles. Each thread adds what it finds to one of the words.
+
+#define BLOCK (blockIdx.y * gridDim.x + blockIdx.x)
+#define THREAD ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x)
+#define REPORT(value) atomicAdd(&x[(BLOCK * 61 + THREAD) % 4096], (value) * (2 * BLOCK + 1))
+
+__device__ __noinline__ int steps_to_one(unsigned v) {
+    int steps = 0;
+    for (; v > 1; steps++) v = v & 1 ? v + 1 : v / 2;
+    return steps;
+}
+
+KERNEL(work_apart) {
+    int own[8];
+    for (int i = 0; i < 8; i++) own[i] = i * THREAD + blockIdx.x;
+    own[BLOCK % 8] = steps_to_one(BLOCK % 16 + THREAD % 3);
+    int value = __shfl_xor_sync(~0u, own[(THREAD + n) % 8], 5);
+    if (BLOCK % 5 != 2) REPORT(value);
+}
+
+KERNEL(work_together) {
+    __shared__ int part[64], counts[4];
+    int threads = blockDim.x * blockDim.y, t = THREAD;
+    if (BLOCK % 7 == 3) return;
+    part[t] = t + BLOCK;
+    if (t < 4) counts[t] = 0;
+    for (int half = threads >> 1 + BLOCK % 3; half; half /= 2) {
+        __syncthreads();
+        if (t < half) part[t] += part[t + half];
+    }
+    __syncthreads();
+    atomicAdd(&counts[part[t] % 4], 1);
+    __syncthreads();
+    REPORT(part[0] + part[t * t % threads] + counts[t % 4]);
+}
+
+KERNEL(overrun_late) {
+    __shared__ int part[32];
+    part[THREAD + (BLOCK >= n ? 25 : 0)] = 1;
+    REPORT(part[THREAD / 2]);
+}
+
+KERNEL(hang_late) {
+    if (BLOCK >= n && THREAD < 5) {
+        REPORT(__ballot_sync(~0u, 1));
+    } else {
+        REPORT(__shfl_sync(~0u, THREAD, 3));
+    }
+}
+
+// Accesses by a base and an index. The lanes that skip it have indices that lead nowhere.
+
+KERNEL(gather_with_a_stray) {
+    int index = threadIdx.x == 77 ? n : threadIdx.x * threadIdx.x % 1000;
+    if (threadIdx.x % 3 == 0) index = x[0] - 5000;
+    x[1000 + threadIdx.x] = index;
+    if (threadIdx.x % 3) x[2000 + threadIdx.x] = x[index];
+}

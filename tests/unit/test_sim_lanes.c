@@ -1,5 +1,8 @@
 // Every instruction that the engine has its own code for gives what the reference semantics give:
 // with each instruction set, and whether its sources are uniform, affine or different in each lane.
+#include <math.h>
+
+#include "sim/semantics/real.h"
 #include "sim/semantics/semantics.h"
 #include "sim/simd/simd.h"
 #include "support/rig.h"
@@ -146,11 +149,16 @@ static void check_round(const Case *test, const Semantics *semantics, const Inpu
     }
 }
 
-static void check_case(const Case *test) {
-    PtxModule *ptx = make_kernel(test);
+static Semantics decode_case(const PtxModule *ptx) {
     const PtxFunction *kernel = ptx->functions[0];
     Semantics semantics;
     assert_true(semantics_decode(&kernel->instructions[kernel->instruction_count - 6], &semantics));
+    return semantics;
+}
+
+static void check_case(const Case *test) {
+    PtxModule *ptx = make_kernel(test);
+    Semantics semantics = decode_case(ptx);
     Rig rig = rig_open(ptx);
     uint64_t actual[THREADS];
     const uint64_t arguments[] = {rig_buffer(&rig, NULL, sizeof(Inputs)),
@@ -218,11 +226,49 @@ static void check_predicates(void) {
     for (size_t i = 0; i < COUNT_OF(others); i++) check_case(&others[i]);
 }
 
+// Floats from all over the range, straight through the loop. It may leave some to the reference.
+static void sweep(const Simd *simd, OperationId id, const char *name) {
+    enum { STEP = 40009 };
+    Case test = {"", 32, {32}, 1};
+    (void)snprintf(test.name, sizeof test.name, "%s", name);
+    PtxModule *ptx = make_kernel(&test);
+    Semantics semantics = decode_case(ptx);
+    Lanes in, out;
+    const RegisterValue source = {.lanes = &in, .spread = SPREAD_LANES};
+    uint64_t answers = 0;
+    for (uint64_t bits = 0; bits <= UINT32_MAX;) {
+        for (size_t i = 0; i < GANG_LANES; i++, bits += STEP) in.narrow[i] = bits;
+        simd->operations[id].lanes(&out, &source, &source, &source, (1 << GANG_WARPS) - 1);
+        for (size_t i = 0; i < GANG_LANES; i++) {
+            if (isnan(float_of_bits(out.narrow[i]))) continue;
+            uint64_t expected;
+            semantics.lane(&semantics, (uint64_t[SOURCES + 1]){in.narrow[i]}, &expected);
+            if (out.narrow[i] != (uint32_t)expected)
+                fail_msg("%s of %x gives %x, not %lx", name, in.narrow[i], out.narrow[i], expected);
+            answers++;
+        }
+    }
+    assert_true(answers > UINT32_MAX / STEP / 3);
+    ptx_free(ptx);
+}
+
+static void check_special_functions(const Simd *simd) {
+    sweep(simd, OPERATION_exp2, "ex2.approx.f32");
+    sweep(simd, OPERATION_exp2_flushed, "ex2.approx.ftz.f32");
+    sweep(simd, OPERATION_log2, "lg2.approx.f32");
+    sweep(simd, OPERATION_reciprocal, "rcp.approx.f32");
+    sweep(simd, OPERATION_root, "sqrt.approx.f32");
+    sweep(simd, OPERATION_inverse_root, "rsqrt.approx.f32");
+    sweep(simd, OPERATION_sine, "sin.approx.f32");
+    sweep(simd, OPERATION_cosine, "cos.approx.f32");
+}
+
 static void agrees_with_the_reference(void **state) {
     if (!simd_choose(*state)) skip();
     setenv("CUREPL_SIM_SIMD", *state, 1);
     check_operations();
     check_predicates();
+    check_special_functions(simd_choose(*state));
 }
 
 int main(void) {

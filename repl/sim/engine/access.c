@@ -11,6 +11,14 @@ ALWAYS_INLINE uint64_t generic_address(const Access *access, uint64_t given) {
     return access->space == PTX_SHARED ? SHARED_ORIGIN + (int32_t)given : given;
 }
 
+OUT_OF_LINE bool look_up(Gang *gang, const Access *access, uint64_t address) {
+    if (!place_look_up(gang, access, address)) return false;
+    AccessSite *site = &gang->sites[access->number];
+    site->is_plain =
+        !admit_is_needed(gang, access, site->place.region, site->place.region->event.size);
+    return true;
+}
+
 // NULL unless the access may go to `address`, which is generic, and as far as `span` bytes on.
 ALWAYS_INLINE AccessSite *find_site(Gang *gang, const Access *access, uint64_t address,
                                     uint64_t span) {
@@ -18,12 +26,18 @@ ALWAYS_INLINE AccessSite *find_site(Gang *gang, const Access *access, uint64_t a
     if (address & (access->alignment - 1)) return NULL;
     uint64_t offset = address - site->place.start, bytes = span + access->size;
     if (offset < site->size) return bytes <= site->size - offset ? site : NULL;
-    if (!place_look_up(gang, access, address)) return NULL;
+    if (!look_up(gang, access, address)) return NULL;
     return place_holds(&site->place, address, bytes) ? site : NULL;
 }
 
-// Where each lane's copy of the region starts.
+// Whether lanes have different copies of the region.
+ALWAYS_INLINE bool has_copies(const Gang *gang, const GangPlace *place) {
+    return place->lane_stride || (gang->shared_stride && place->is_shared);
+}
+
+// Where each lane's copy starts.
 ALWAYS_INLINE Affine host_start(const Gang *gang, const GangPlace *place) {
+    if (place->is_shared) return (Affine){place->bytes, {0, 0, gang->shared_stride}};
     uint64_t step = place->lane_stride;
     return (Affine){place->bytes - step * gang->first_thread,
                     {step * gang->ranks[0], step * gang->ranks[1], step * gang->ranks[2]}};
@@ -118,22 +132,51 @@ typedef struct Indexing {
     bool is_signed;
 } Indexing;
 
+static IndexBounds bound_indices(const Gang *gang, const int32_t *indices) {
+    const Rows *rows = &gang->extent.rows;
+    // Lanes between the active ones count as copies of the first.
+    if (!gang->extent.is_dense) {
+        const RegisterValue own = in_lanes(indices), first = {.affine.base = indices[rows->first]};
+        unsigned warps = (2U << (rows->end - 1) / WARP_LANES) - (1U << rows->first / WARP_LANES);
+        Lanes *patched = &gang->worker->pointers;
+        gang->simd->widths[WIDTH_NARROW].select(patched, &own, &first, &gang->active, warps);
+        indices = (const int32_t *)patched;
+    }
+    IndexBounds bounds;
+    gang->simd->bound(&bounds, indices + rows->first, rows->end - rows->first);
+    return bounds;
+}
+
 // Tests them all at once, by the least and the greatest index. NULL if any may be at fault.
 static const AccessSite *find_indexed_site(Gang *gang, const Access *access,
                                            const Indexing *indexing, AccessPart *part) {
-    IndexBounds bounds;
-    gang->simd->bound(&bounds, indexing->indices, &gang->active, gang->warps);
+    IndexBounds bounds = bound_indices(gang, indexing->indices);
     uint64_t scale = indexing->scale;
     if (bounds.least < 0 && !indexing->is_signed) return NULL;
     if (bounds.bits * (scale & -scale) & (access->alignment - 1)) return NULL;
     uint64_t least = scale * bounds.least, span = scale * bounds.greatest - least;
     uint64_t address = generic_address(access, indexing->base + least);
     const AccessSite *site = find_site(gang, access, address, span);
-    if (!site || site->place.lane_stride) return NULL;
+    if (!site) return NULL;
     part->low = address - site->place.start;
     part->high = part->low + span + access->size;
     part->affine.base = part->low - least;
     return site;
+}
+
+// Each lane's index becomes its offset from the start of the first copy.
+static void index_copies(Gang *gang, const GangPlace *place, Target *target) {
+    Worker *worker = gang->worker;
+    Affine start = host_start(gang, place);
+    start.base += target->address.base - 2 * place->bytes;
+    const RegisterValue starts = in_lanes(&worker->pointers), indices = in_lanes(target->indices),
+                        scale = {.affine.base = target->scale};
+    gang->simd->widths[WIDTH_NARROW].expand(starts.lanes, &start, gang->indices, gang->warps);
+    gang->simd->operations[OPERATION_mad32].lanes(&worker->indices, &indices, &scale, &starts,
+                                                  gang->warps);
+    target->address.base = place->bytes;
+    target->indices = (const int32_t *)&worker->indices;
+    target->scale = 1;
 }
 
 static bool aim_indexed(Gang *gang, const Op *op, const Access *access, const Indexing *indexing,
@@ -144,11 +187,14 @@ static bool aim_indexed(Gang *gang, const Op *op, const Access *access, const In
     target->indices = indexing->indices;
     target->scale = indexing->scale;
     worker->fuel -= 4;
-    if (!admit_is_needed(gang, access, part->place.region, part->high)) return true;
-    spell_out(gang, &worker->offsets, part->affine.base, indexing->indices, indexing->scale);
-    part->offsets = worker->offsets.wide;
-    part->affine.base = 0;
-    return admit_part(gang, op, access, part);
+    if (admit_is_needed(gang, access, part->place.region, part->high)) {
+        spell_out(gang, &worker->offsets, part->affine.base, indexing->indices, indexing->scale);
+        part->offsets = worker->offsets.wide;
+        part->affine.base = 0;
+        if (!admit_part(gang, op, access, part)) return false;
+    }
+    if (has_copies(gang, &part->place)) index_copies(gang, &part->place, target);
+    return true;
 }
 
 // The lanes of base + scale * index, as wide as the base is.
@@ -179,17 +225,16 @@ static bool find_indexing(Gang *gang, const Access *access, const Operand *base,
     return is_narrow;
 }
 
-OUT_OF_LINE bool resolve_lanes(Gang *gang, const Op *op, const Access *access, size_t source,
-                               Target *target) {
-    const Operand *base = &op->sources[source];
+OUT_OF_LINE bool resolve_lanes(Gang *gang, const Op *op, const Access *access,
+                               const Indexing *known, Target *target) {
+    const Operand *base = op->sources;
     Indexing indexing;
-    if (find_indexing(gang, access, base, &indexing)) {
-        AccessPart part = {.lanes = &gang->active};
-        const AccessSite *site = find_indexed_site(gang, access, &indexing, &part);
-        if (site) {
-            part.place = site->place;
-            return aim_indexed(gang, op, access, &indexing, &part, target);
-        }
+    if (!known && find_indexing(gang, access, base, &indexing)) known = &indexing;
+    AccessPart part = {.lanes = &gang->active};
+    const AccessSite *site = known ? find_indexed_site(gang, access, known, &part) : NULL;
+    if (site) {
+        part.place = site->place;
+        return aim_indexed(gang, op, access, known, &part, target);
     }
     const Lanes *addresses = add_index(gang, access, base);
     if (base->width == WIDTH_NARROW) {
@@ -201,16 +246,22 @@ OUT_OF_LINE bool resolve_lanes(Gang *gang, const Op *op, const Access *access, s
     return access_resolve_list(gang, op, access, addresses->wide, gang->active, target);
 }
 
-// Whether the step from each thread to the next is always the same.
-ALWAYS_INLINE bool is_linear(const Gang *gang, const Affine *affine) {
-    return affine->strides[1] == affine->strides[0] * gang->ranks[1] &&
-           affine->strides[2] == affine->strides[0] * gang->ranks[2];
+enum { MOST_INDEXED_BYTES = 1 << 30 };
+
+// A range takes in lanes that are not active, and it may be only those that would be at fault.
+// `target->address` has the offsets from the start of the range.
+OUT_OF_LINE bool resolve_closely(Gang *gang, const Op *op, const Access *access, Range range,
+                                 Target *target) {
+    if (range.span >= MOST_INDEXED_BYTES) return resolve_lanes(gang, op, access, NULL, target);
+    Lanes *indices = &gang->worker->indices;
+    gang->simd->widths[WIDTH_NARROW].expand(indices, &target->address, gang->indices, gang->warps);
+    Indexing indexing = {range.low, 1, (const int32_t *)indices, true};
+    return resolve_lanes(gang, op, access, &indexing, target);
 }
 
 // Only the active lanes may store, and only they are worth a load that copies no whole rows.
 OUT_OF_LINE void aim_sparse(Gang *gang, uint64_t span, Target *target) {
-    enum { MOST_BYTES = 1 << 30 };
-    if (span >= MOST_BYTES) {
+    if (span >= MOST_INDEXED_BYTES) {
         target_list(gang, target);
         return;
     }
@@ -248,66 +299,158 @@ OUT_OF_LINE bool admit_affine(Gang *gang, const Op *op, const Access *access, ui
     affine_copy(&part.affine, &target->address);
     part.fills_range = gang->extent.is_dense && part.affine.strides[0] == access->size &&
                        high - low == (uint64_t)(rows->end - rows->first) * access->size &&
-                       is_linear(gang, &part.affine);
+                       affine_is_linear(gang, &part.affine);
     return admit_part(gang, op, access, &part);
+}
+
+ALWAYS_INLINE bool needs_admitting(const Gang *gang, const Access *access, const AccessSite *site,
+                                   uint64_t high) {
+    if (site->is_plain && !gang->worker->deferred_regions) return false;
+    return admit_is_needed(gang, access, site->place.region, high);
+}
+
+// The rest of an access whose addresses are `affine`, and lie in `range`.
+ALWAYS_INLINE bool resolve_range(Gang *gang, const Op *op, const Access *access, Affine affine,
+                                 Range range, Target *target) {
+    uint64_t address = generic_address(access, range.low);
+    uint64_t steps = affine.strides[0] | affine.strides[1] | affine.strides[2];
+    affine_copy(&target->address, &affine);
+    target->address.base -= range.low;
+    AccessSite *site = find_site(gang, access, address, range.span);
+    if (!site || steps & (access->alignment - 1))
+        return resolve_closely(gang, op, access, range, target);
+
+    const GangPlace *place = &site->place;
+    uint64_t low = address - place->start, high = low + range.span + access->size;
+    target->address.base += low;
+    if (needs_admitting(gang, access, site, high) &&
+        !admit_affine(gang, op, access, low, high, target))
+        return false;
+    if (has_copies(gang, place)) {
+        Affine host = affine_add(target->address, host_start(gang, place));
+        affine_copy(&target->address, &host);
+        steps = !affine_is_uniform(&host);
+    } else {
+        target->address.base += place->bytes;
+    }
+    target->form = TARGET_UNIFORM;
+    if (!steps) return true;
+    target->form = affine_is_linear(gang, &target->address) ? TARGET_LINE : TARGET_ROWS;
+    if (target->form == TARGET_ROWS) target->ahead = guess_ahead(site, low);
+    if (gang->extent.is_dense) return true;
+    if (access->op != MEMORY_LOAD || target->address.strides[0] > access->size)
+        aim_sparse(gang, high - low, target);
+    return true;
 }
 
 // Adds `scale` times a value that is not in lanes. False if that may wrap from one lane to another.
 ALWAYS_INLINE bool add_term(const Gang *gang, const RegisterValue *value, bool is_wide,
                             bool is_signed, uint64_t scale, Affine *sum, Range *range) {
-    Affine term = {.base = value->affine.base};
-    if (!is_wide) term.base = is_signed ? (uint64_t)(int32_t)term.base : (uint32_t)term.base;
-    Range own = {term.base, 0};
-    if (value->spread != SPREAD_UNIFORM) {
-        affine_copy(&term, &value->affine);
-        if (!affine_range(&gang->extent, &term, is_wide, is_signed, &own)) return false;
-    }
+    Affine term;
+    Range own;
+    affine_copy(&term, &value->affine);
+    if (!affine_range(&gang->extent, &term, is_wide, is_signed, &own)) return false;
     *sum = affine_add(*sum, affine_scale(term, scale));
     range->low += own.low * scale;
     range->span += own.span * scale;
     return true;
 }
 
-// Affine addresses are tested all at once, by the least and the greatest that they can be.
-bool access_resolve(Gang *gang, const Op *op, const Access *access, size_t source, Target *target) {
-    const Operand *base = &op->sources[source];
-    const RegisterValue *start = value_at(gang, base);
+ALWAYS_INLINE uint64_t uniform_base(const Gang *gang, const Op *op) {
+    uint64_t bits = op_source(gang, op, 0)->affine.base;
+    return op->sources->width == WIDTH_WIDE ? bits : (uint32_t)bits;
+}
+
+ALWAYS_INLINE uint64_t uniform_index(const Gang *gang, const Op *op, const Access *access) {
+    uint64_t bits = op_source(gang, op, 1)->affine.base;
+    return access->scale * (access->index_is_signed ? (uint64_t)(int32_t)bits : (uint32_t)bits);
+}
+
+// Each of these three is resolve_range with what it knows left out. They are the hottest code.
+OUT_OF_LINE bool resolve_uniform(Gang *gang, const Op *op, const Access *access, Target *target) {
+    uint64_t address = uniform_base(gang, op) + uniform_index(gang, op, access);
+    return resolve_range(gang, op, access, (Affine){.base = address}, (Range){address, 0}, target);
+}
+
+OUT_OF_LINE bool resolve_by_index(Gang *gang, const Op *op, const Access *access, Target *target) {
+    Affine affine = {.base = uniform_base(gang, op)};
+    Range range = {affine.base, 0};
+    if (!add_term(gang, op_source(gang, op, 1), false, access->index_is_signed, access->scale,
+                  &affine, &range))
+        return resolve_lanes(gang, op, access, NULL, target);
+    return resolve_range(gang, op, access, affine, range, target);
+}
+
+OUT_OF_LINE bool resolve_by_base(Gang *gang, const Op *op, const Access *access, Target *target) {
     Affine affine = {0};
     Range range = {0};
-    if (start->spread == SPREAD_LANES ||
-        !add_term(gang, start, base->width == WIDTH_WIDE, false, 1, &affine, &range))
-        return resolve_lanes(gang, op, access, source, target);
-    if (access->scale) {
-        const RegisterValue *index = value_at(gang, base + 1);
-        if (index->spread == SPREAD_LANES ||
-            !add_term(gang, index, false, access->index_is_signed, access->scale, &affine, &range))
-            return resolve_lanes(gang, op, access, source, target);
-    }
-    uint64_t address = generic_address(access, range.low);
-    uint64_t steps = affine.strides[0] | affine.strides[1] | affine.strides[2];
-    AccessSite *site = find_site(gang, access, address, range.span);
-    if (!site || steps & (access->alignment - 1))
-        return resolve_lanes(gang, op, access, source, target);
+    bool is_wide = op->sources->width == WIDTH_WIDE;
+    if (!add_term(gang, op_source(gang, op, 0), is_wide, false, 1, &affine, &range))
+        return resolve_lanes(gang, op, access, NULL, target);
+    if (access->scale && !add_term(gang, op_source(gang, op, 1), false, access->index_is_signed,
+                                   access->scale, &affine, &range))
+        return resolve_lanes(gang, op, access, NULL, target);
+    return resolve_range(gang, op, access, affine, range, target);
+}
 
-    const GangPlace *place = &site->place;
-    uint64_t low = address - place->start, high = low + range.span + access->size;
-    affine.base += low - range.low;
-    affine_copy(&target->address, &affine);
-    if (admit_is_needed(gang, access, place->region, high) &&
+// Affine addresses are tested all at once, by the least and the greatest that they can be.
+OUT_OF_LINE bool resolve_generally(Gang *gang, const Op *op, const Access *access, Target *target) {
+    Spread base = op_source(gang, op, 0)->spread;
+    Spread index = access->scale ? op_source(gang, op, 1)->spread : SPREAD_UNIFORM;
+    if ((base | index) & SPREAD_LANES) return resolve_lanes(gang, op, access, NULL, target);
+    if (base == SPREAD_AFFINE) return resolve_by_base(gang, op, access, target);
+    if (index == SPREAD_AFFINE) return resolve_by_index(gang, op, access, target);
+    return resolve_uniform(gang, op, access, target);
+}
+
+// Where the first active lane goes, if each next one goes to the next element.
+ALWAYS_INLINE bool find_line(const Gang *gang, const Op *op, const Access *access,
+                             uint64_t *given) {
+    enum { FAR_FROM_WRAPPING = 1 << 30 };
+    const RegisterValue *base = op_source(gang, op, 0), *index = op_source(gang, op, 1);
+    if (!access->scale || index->spread == SPREAD_UNIFORM) {
+        if (base->spread != SPREAD_AFFINE || base->affine.strides[0] != access->size) return false;
+        *given = affine_line_start(gang, &base->affine) + uniform_index(gang, op, access);
+        return affine_is_linear(gang, &base->affine) &&
+               (op->sources->width == WIDTH_WIDE || access->space == PTX_SHARED);
+    }
+    if (index->spread != SPREAD_AFFINE || base->spread != SPREAD_UNIFORM) return false;
+    if ((uint64_t)(uint32_t)index->affine.strides[0] * access->scale != access->size) return false;
+    uint64_t first = (uint32_t)affine_line_start(gang, &index->affine);
+    *given = base->affine.base + access->scale * first;
+    return affine_is_linear(gang, &index->affine) && first < FAR_FROM_WRAPPING;
+}
+
+OUT_OF_LINE bool admit_line(Gang *gang, const Op *op, const Access *access, uint64_t low,
+                            uint64_t high, Target *target) {
+    const AccessSite *site = &gang->sites[access->number];
+    if (needs_admitting(gang, access, site, high) &&
         !admit_affine(gang, op, access, low, high, target))
         return false;
-    if (place->lane_stride) {
-        Affine host = affine_add(target->address, host_start(gang, place));
-        affine_copy(&target->address, &host);
-    } else {
-        target->address.base += place->bytes;
-    }
-    target->form = TARGET_UNIFORM;
-    if (affine_is_uniform(&target->address)) return true;
-    target->form = is_linear(gang, &target->address) ? TARGET_LINE : TARGET_ROWS;
-    target->ahead = guess_ahead(site, low);
-    if (gang->extent.is_dense) return true;
-    if (access->op != MEMORY_LOAD || target->address.strides[0] > access->size)
-        aim_sparse(gang, range.span, target);
+    target->address.base += site->place.bytes;
+    return true;
+}
+
+// Most accesses are of adjacent elements, in the region of the last time.
+bool access_resolve(Gang *gang, const Op *op, const Access *access, Target *target) {
+    const AccessSite *site = &gang->sites[access->number];
+    const Rows *rows = &gang->extent.rows;
+    uint64_t given, size = access->size;
+    if (!find_line(gang, op, access, &given) || has_copies(gang, &site->place))
+        return resolve_generally(gang, op, access, target);
+    uint64_t address = generic_address(access, given);
+    uint64_t low = address - site->place.start, high = low + size * (rows->end - rows->first);
+    if (low >= site->size || high > site->size || address & (access->alignment - 1))
+        return resolve_generally(gang, op, access, target);
+    if (!gang->extent.is_dense && access->op != MEMORY_LOAD)
+        return resolve_generally(gang, op, access, target);
+    target->form = TARGET_LINE;
+    target->address.base = low - size * (gang->first_thread + rows->first);
+    target->address.strides[0] = size;
+    target->address.strides[1] = size * gang->ranks[1];
+    target->address.strides[2] = size * gang->ranks[2];
+    if (!site->is_plain || gang->worker->deferred_regions)
+        return admit_line(gang, op, access, low, high, target);
+    target->address.base += site->place.bytes;
     return true;
 }

@@ -18,17 +18,17 @@ typedef enum TargetForm {
 typedef struct Target {
     TargetForm form;
     Affine address;
-    uint64_t ahead; // how much further on a later access is likely to be
+    uint64_t ahead; // of rows: how much further on a later access is likely to be
     const int32_t *indices;
     uint64_t scale;
     const uint64_t *offsets;
 } Target;
 
-// The address is in the op's source of that number. If the access has a `scale`, the next source is
-// a narrow index, which is multiplied by it and added.
+// The op's first source is the address. If the access has a `scale`, the second is a narrow index,
+// which is multiplied by that and added.
 //
 // Lanes that fault stop being active. False if the op cannot go on, and should return NULL.
-bool access_resolve(Gang *gang, const Op *op, const Access *access, size_t source, Target *target);
+bool access_resolve(Gang *gang, const Op *op, const Access *access, Target *target);
 // The same for addresses by lane, of which only those of `lanes` count. The form is TARGET_LIST.
 bool access_resolve_list(Gang *gang, const Op *op, const Access *access, const uint64_t *addresses,
                          Mask lanes, Target *target);

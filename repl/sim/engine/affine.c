@@ -65,9 +65,9 @@ ALWAYS_INLINE bool are_disjoint(const Extent *extent, Affine a, Affine b, bool i
 }
 
 ALWAYS_INLINE bool extreme(const Extent *extent, Affine a, Affine b, bool wants_less, Affine *out) {
-    Range x, y;
-    if (!affine_range(extent, &a, false, true, &x) || !affine_range(extent, &b, false, true, &y))
-        return false;
+    Range x, y = {(int32_t)b.base, 0};
+    if (!affine_range(extent, &a, false, true, &x)) return false;
+    if (!affine_is_uniform(&b) && !affine_range(extent, &b, false, true, &y)) return false;
     bool a_is_less = (int64_t)(x.low + x.span) <= (int64_t)y.low;
     *out = a_is_less == wants_less ? a : b;
     return a_is_less || (int64_t)(y.low + y.span) <= (int64_t)x.low;
@@ -127,11 +127,12 @@ ALWAYS_INLINE bool apply(const Gang *gang, const Op *op, AffineRule rule, Affine
 
 // The later rules take longer than it does to compute a uniform result outright.
 ALWAYS_INLINE const Op *run_by_rule(Gang *gang, const Op *op, AffineRule rule) {
+    Handler *otherwise = rule == RULE_DIV || rule == RULE_REM ? lanes_run_division : lanes_run;
     Spread spread = op_spread(gang, op);
     if (spread & SPREAD_LANES || (spread == SPREAD_UNIFORM && rule > RULE_SHL))
-        return lanes_run(gang, op);
+        return otherwise(gang, op);
     Affine out;
-    if (!apply(gang, op, rule, &out)) return lanes_run(gang, op);
+    if (!apply(gang, op, rule, &out)) return otherwise(gang, op);
     op_put_affine(gang, op, out);
     return op + 1;
 }

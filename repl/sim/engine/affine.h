@@ -34,33 +34,59 @@ typedef struct Range {
     uint64_t low, span;
 } Range;
 
-// Adds what one axis contributes to the least value and to the span, and returns its stride.
-ALWAYS_INLINE uint64_t affine_axis(const Extent *extent, int axis, uint64_t stride, bool is_wide,
-                                   Range *range, uint64_t *magnitudes) {
-    if (!is_wide) stride = (uint64_t)(int32_t)stride;
-    bool falls = (int64_t)stride < 0;
-    uint64_t magnitude = falls ? -stride : stride, span = magnitude * extent->spans[axis];
-    range->low += stride * extent->low[axis] - (falls ? span : 0);
-    range->span += span;
-    *magnitudes |= magnitude;
-    return stride;
+// Adds what one axis contributes to the least value and to the span.
+ALWAYS_INLINE void affine_axis(const Extent *extent, int axis, uint64_t stride, Range *range) {
+    range->low += stride * extent->low[axis];
+    range->span += stride * extent->spans[axis];
+}
+
+// Mends what affine_axis gave for a stride below zero, and returns the stride's magnitude.
+ALWAYS_INLINE uint64_t affine_falling_axis(const Extent *extent, int axis, uint64_t stride,
+                                           Range *range) {
+    if ((int64_t)stride >= 0) return stride;
+    range->low += stride * extent->spans[axis];
+    range->span -= 2 * stride * extent->spans[axis];
+    return -stride;
 }
 
 // False if the value may wrap from one lane to another. Otherwise `affine` is extended to 64 bits.
 ALWAYS_INLINE bool affine_range(const Extent *extent, Affine *affine, bool is_wide, bool is_signed,
                                 Range *range) {
+    enum { STRIDE_BITS = 48 };
     Range part = {0};
-    uint64_t magnitudes = 0, *strides = affine->strides;
-    strides[0] = affine_axis(extent, 0, strides[0], is_wide, &part, &magnitudes);
+    uint64_t *strides = affine->strides;
+    if (!is_wide) {
+        strides[0] = (uint64_t)(int32_t)strides[0];
+        strides[1] = (uint64_t)(int32_t)strides[1];
+        strides[2] = (uint64_t)(int32_t)strides[2];
+    }
+    affine_axis(extent, 0, strides[0], &part);
     if (strides[1] | strides[2]) {
-        strides[1] = affine_axis(extent, 1, strides[1], is_wide, &part, &magnitudes);
-        strides[2] = affine_axis(extent, 2, strides[2], is_wide, &part, &magnitudes);
+        affine_axis(extent, 1, strides[1], &part);
+        affine_axis(extent, 2, strides[2], &part);
+    }
+    if (__builtin_expect((strides[0] | strides[1] | strides[2]) >> STRIDE_BITS != 0, false)) {
+        uint64_t magnitudes = affine_falling_axis(extent, 0, strides[0], &part);
+        magnitudes |= affine_falling_axis(extent, 1, strides[1], &part);
+        magnitudes |= affine_falling_axis(extent, 2, strides[2], &part);
+        if (magnitudes >> STRIDE_BITS) return false;
     }
     uint64_t top = is_wide ? UINT64_MAX : UINT32_MAX, bias = is_signed ? top / 2 + 1 : 0;
     uint64_t biased = (affine->base + part.low + bias) & top;
     *range = (Range){biased - bias, part.span};
     affine->base = range->low - part.low;
-    return !(magnitudes >> 48) && part.span <= top - biased;
+    return part.span <= top - biased;
+}
+
+// Whether the step from each thread to the next is always the same.
+ALWAYS_INLINE bool affine_is_linear(const Gang *gang, const Affine *affine) {
+    return affine->strides[1] == affine->strides[0] * gang->ranks[1] &&
+           affine->strides[2] == affine->strides[0] * gang->ranks[2];
+}
+
+// What a linear value is in the first active lane.
+ALWAYS_INLINE uint64_t affine_line_start(const Gang *gang, const Affine *affine) {
+    return affine->base + affine->strides[0] * (gang->first_thread + gang->extent.rows.first);
 }
 
 ALWAYS_INLINE Affine affine_scale(Affine a, uint64_t factor) {

@@ -56,9 +56,10 @@ static void set_launch_specials(Block *block) {
 Block *block_new(RunningGrid *grid) {
     Block *block = mem_alloc(sizeof *block);
     block->grid = grid;
+    block->members = 1;
     block->gang_count = divide_up(grid->block_threads, GANG_LANES);
     block->gangs = mem_alloc(block->gang_count * sizeof(Gang));
-    block->shared = lines_alloc(grid->shared_bytes);
+    block->shared = lines_alloc((size_t)grid->bundle_capacity * grid->shared_stride);
     block->spare_frames = mem_alloc(grid->program->function_count * sizeof(Frame *));
     set_launch_specials(block);
     for (unsigned i = 0; i < block->gang_count; i++) {
@@ -113,7 +114,7 @@ static void start_gang(Worker *worker, Gang *gang, const Function *kernel) {
     gang->live = mask_below(gang->lane_count);
     gang->poll = gang->last_poll = 0;
     gang->watch.jump = NULL;
-    gang->idle_trips = gang->trips = gang->divergent_trips = 0;
+    gang->idle_trips = gang->trips = gang->divergent_trips = gang->parting_count = 0;
     Frame *frame = frame_enter(gang, kernel, NULL, gang->live);
     if (frame) {
         gang_add_path(gang, &gang->live, frame, kernel->ops, PATH_READY);
@@ -125,19 +126,42 @@ static void start_gang(Worker *worker, Gang *gang, const Function *kernel) {
     findings_fault_all(gang, kernel->ops, FAULT_STACK_OVERFLOW, NULL);
 }
 
-void block_start(Worker *worker, Block *block, uint64_t rank) {
+static void set_members(Block *block, unsigned members) {
     const RunningGrid *grid = block->grid;
-    bool is_next_in_row = rank == block->rank + 1 && block->index.x + 1 < grid->launch->grid.x;
-    block->index = is_next_in_row ? (Dim3){block->index.x + 1, block->index.y, block->index.z}
-                                  : dim3_index(grid->launch->grid, rank);
+    bool is_bundle = members > 1;
+    block->members = members;
+    block->specials[PTX_SPECIAL_CTAID_X].affine.strides[2] = is_bundle;
+    block->gangs->lane_count = members * grid->block_threads;
+    block->gangs->ranks[2] = is_bundle ? grid->block_threads : 0;
+    block->gangs->shared_stride = is_bundle ? grid->shared_stride : 0;
+}
+
+// A bundle lies in one row of the grid. Being aligned, it also lies in one wave.
+static unsigned count_members(const Block *block, uint64_t available) {
+    const RunningGrid *grid = block->grid;
+    if (grid->bundle_capacity == 1 || !grid->is_large) return 1;
+    uint64_t count = grid->bundle_capacity - (block->rank & (grid->bundle_capacity - 1));
+    return MIN(MIN(count, available), grid->launch->grid.x - block->index.x);
+}
+
+void block_start(Worker *worker, Block *block, uint64_t rank, uint64_t available) {
+    const RunningGrid *grid = block->grid;
+    uint32_t next_x = block->index.x + block->members;
+    if (rank == block->rank + block->members && next_x < grid->launch->grid.x) {
+        block->index.x = next_x;
+    } else {
+        block->index = dim3_index(grid->launch->grid, rank);
+    }
     block->rank = rank;
+    unsigned members = count_members(block, available);
+    if (members != block->members) set_members(block, members);
     set_specials(block, PTX_SPECIAL_CTAID_X, block->index);
     set_special(block, PTX_SPECIAL_SMID, rank % MULTIPROCESSORS);
     block->is_running = true;
     block->communicates = false;
     block->clock = block->idle_rounds = 0;
     block->endless = NULL;
-    if (grid->shared_bytes) memset(block->shared, 0, grid->shared_bytes);
+    if (grid->shared_bytes) memset(block->shared, 0, (size_t)members * grid->shared_stride);
     EACH_BIT (number, block->barriers_in_use) block->barriers[number] = (Barrier){0};
     block->barriers_in_use = 0;
     if (grid->launch->observer_count) events_begin(worker, block);

@@ -1,6 +1,7 @@
 #include "sim/engine/findings.h"
 
 #include "base/order.h"
+#include "sim/engine/bundle.h"
 #include "sim/engine/gang.h"
 #include "sim/engine/turn.h"
 
@@ -45,15 +46,13 @@ static bool merge_failure(const Launch *launch, Fault *into, const Fault *from) 
     return merge_fault(into, from);
 }
 
-static Dim3 thread_of(const Gang *gang, const Mask *lanes) {
-    unsigned lane = mask_first(lanes);
-    return (Dim3){gang->indices[0][lane], gang->indices[1][lane], gang->indices[2][lane]};
-}
-
 static Fault placed(const Gang *gang, const Op *op, Mask lanes, Fault fault) {
     fault.instruction = op->instruction;
-    fault.block = gang->block->index;
-    fault.thread = thread_of(gang, &lanes);
+    unsigned first = mask_first(&lanes);
+    fault.block = bundle_block_index(gang, first);
+    fault.thread = bundle_thread_index(gang, first);
+    // The launch ends at once, before any other block has come as far.
+    if (fault.kind == FAULT_ENDLESS_LOOP) lanes = mask_and(lanes, bundle_member_lanes(gang, first));
     fault.thread_count = mask_count(lanes);
     return fault;
 }
@@ -97,12 +96,23 @@ static void merge_place(LaunchResult *result, LaunchPlace place) {
     VEC_PUSH(&result->places, place);
 }
 
-void findings_add_places(LaunchResult *result, const Block *block) {
-    for (const Gang *gang = block->gangs; gang < block->gangs + block->gang_count; gang++)
-        VEC_EACH (path, &gang->paths)
+static void add_places_of_member(LaunchResult *result, const Block *block, unsigned member) {
+    for (const Gang *gang = block->gangs; gang < block->gangs + block->gang_count; gang++) {
+        Mask own = bundle_member_lanes(gang, member * block->grid->block_threads);
+        VEC_EACH (path, &gang->paths) {
+            Mask lanes = mask_and(path->lanes, own);
+            if (!mask_any(lanes)) continue;
+            unsigned first = mask_first(&lanes);
             merge_place(result,
-                        (LaunchPlace){path->op->instruction, block->index,
-                                      thread_of(gang, &path->lanes), mask_count(path->lanes)});
+                        (LaunchPlace){path->op->instruction, bundle_block_index(gang, first),
+                                      bundle_thread_index(gang, first), mask_count(lanes)});
+        }
+    }
+}
+
+void findings_add_places(LaunchResult *result, const Block *block) {
+    for (unsigned member = 0; member < block->members; member++)
+        add_places_of_member(result, block, member);
 }
 
 // Takes the places of `found`.
@@ -122,9 +132,11 @@ static void report_places(Worker *worker, LaunchResult *found, const Op *endless
 }
 
 void findings_deadlock(Worker *worker, const Block *block) {
-    LaunchResult found = {0};
-    findings_add_places(&found, block);
-    report_places(worker, &found, NULL);
+    for (unsigned member = 0; member < block->members; member++) {
+        LaunchResult found = {0};
+        add_places_of_member(&found, block, member);
+        report_places(worker, &found, NULL);
+    }
     grid_note_fault(worker->grid, block->rank);
 }
 

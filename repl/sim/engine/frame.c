@@ -11,7 +11,9 @@ enum { SAVED_REGISTERS = 255 };
 enum { CLEARED_BYTES = 4 << 10 };
 
 static size_t memory_bytes(const Block *block, const Function *function) {
-    return (size_t)function->frame_bytes * block->gangs[0].lane_count;
+    const RunningGrid *grid = block->grid;
+    return (size_t)function->frame_bytes *
+           MIN(grid->bundle_capacity * grid->block_threads, GANG_LANES);
 }
 
 static void fill_presets(const Block *block, Frame *frame, size_t count) {
@@ -26,8 +28,9 @@ static Frame *frame_new(Block *block, const Function *function) {
     Frame *frame = block->spare_frames[function->number];
     if (frame) {
         block->spare_frames[function->number] = frame->caller;
-        if (function->frame_bytes && function->frame_bytes <= CLEARED_BYTES)
+        if (frame->is_touched && function->frame_bytes <= CLEARED_BYTES)
             memset(frame->memory, 0, memory_bytes(block, function));
+        frame->is_touched = false;
         fill_presets(block, frame, function->block_preset_count);
         return frame;
     }

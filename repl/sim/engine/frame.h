@@ -19,6 +19,7 @@ static inline const EventCall *frame_call(const Frame *frame) {
     return frame->depth ? &frame->told : NULL;
 }
 
-static inline uint8_t *frame_memory(const Frame *frame, unsigned lane) {
+static inline uint8_t *frame_memory(Frame *frame, unsigned lane) {
+    frame->is_touched = true;
     return frame->memory + (size_t)lane * frame->function->frame_bytes;
 }

@@ -3,9 +3,9 @@
 #include "sim/engine/events.h"
 #include "sim/engine/frame.h"
 #include "sim/engine/turn.h"
+#include "sim/engine/value.h"
 
-static void measure(Gang *gang, const Mask *lanes) {
-    Extent *extent = &gang->extent;
+static void measure(const Gang *gang, const Mask *lanes, Extent *extent) {
     extent->lanes = *lanes;
     extent->warps = mask_warps(lanes);
     unsigned first = mask_first(lanes), last = mask_last(lanes);
@@ -24,21 +24,22 @@ static void measure(Gang *gang, const Mask *lanes) {
     extent->spans[0] = has_rows ? size->x - 1 : last - first;
 }
 
-// Lanes mostly part for a moment and are then all together again, so that extent is kept.
 void gang_activate(Gang *gang, const Mask *lanes) {
-    gang->active = *lanes;
-    gang->warps = 0;
-    if (!mask_any(*lanes)) return;
-    if (mask_equal(*lanes, gang->whole.lanes)) {
-        gang->extent = gang->whole;
-    } else {
-        measure(gang, lanes);
-        if (mask_equal(*lanes, gang->live)) gang->whole = gang->extent;
+    if (!mask_any(*lanes)) {
+        gang->active = *lanes;
+        gang->warps = 0;
+        return;
     }
-    gang->warps = gang->extent.warps;
+    Extent *known = &gang->whole;
+    if (!mask_equal(*lanes, gang->live))
+        known = &gang->partings[gang->parting_count++ % COUNT_OF(gang->partings)];
+    if (!mask_equal(*lanes, known->lanes)) measure(gang, lanes, known);
+    gang->extent = *known;
+    gang->active = known->lanes;
+    gang->warps = known->warps;
 }
 
-static void deactivate(Gang *gang, const Mask *lanes) {
+ALWAYS_INLINE void deactivate(Gang *gang, const Mask *lanes) {
     Mask rest = mask_without(gang->active, *lanes);
     gang_activate(gang, &rest);
 }
@@ -126,6 +127,11 @@ static bool goes_before(const Path *a, const Path *b) {
     return a->frame->function == b->frame->function && a->op < b->op;
 }
 
+static void run_unhindered(Gang *gang) {
+    gang->limit = gang->frame->function->ops + gang->frame->function->op_count;
+    gang->parked = (Liveness){UINT32_MAX, 0};
+}
+
 // Activates the path that should run, and returns its op.
 static const Op *resume(Gang *gang) {
     Path *best = NULL;
@@ -139,8 +145,7 @@ static const Op *resume(Gang *gang) {
     const Path *last = &gang->paths.items[--gang->paths.count];
     if (best != last) *best = *last;
 
-    gang->limit = frame->function->ops + frame->function->op_count;
-    gang->parked = (Liveness){UINT32_MAX, 0};
+    run_unhindered(gang);
     VEC_EACH (path, &gang->paths) {
         const Frame *callee = path->frame;
         while (callee->depth > frame->depth + 1) callee = callee->caller;
@@ -150,12 +155,24 @@ static const Op *resume(Gang *gang) {
     return op;
 }
 
+// Mostly all the lanes that wait are ready just where the active ones stop.
+static bool rejoin(Gang *gang, const Op *op) {
+    const Path *path = gang->paths.items;
+    if (gang->paths.count != 1 || path->op != op) return false;
+    if (path->frame != gang->frame || path->state != PATH_READY) return false;
+    Mask lanes = mask_or(gang->active, path->lanes);
+    gang_activate(gang, &lanes);
+    gang->paths.count = 0;
+    run_unhindered(gang);
+    return true;
+}
+
 void gang_run(Gang *gang) {
     const RunningGrid *grid = gang->grid;
     gang->is_preempted = false;
     for (const Op *op; !gang->is_preempted && !grid_is_stopped(grid) && (op = resume(gang));) {
         do op = op->run(gang, op);
-        while (op && op < gang->limit);
+        while (op && (op < gang->limit || rejoin(gang, op)));
         if (op) gang_park(gang, op, PATH_READY);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "sim/engine/block.h"
+#include "sim/engine/bundle.h"
 #include "sim/engine/events.h"
 #include "sim/engine/findings.h"
 #include "sim/engine/spin.h"
@@ -53,16 +54,17 @@ static void run_aside(Worker *worker, size_t count) {
 static bool run_batch(Worker *worker) {
     RunningGrid *grid = worker->grid;
     const Batch *batch = worker->batch;
-    for (uint64_t rank = batch->first; rank < batch->first + batch->count; rank++) {
+    for (uint64_t rank = batch->first, end = rank + batch->count; rank < end;) {
         if (rank >= atomic_load_explicit(&grid->block_limit, memory_order_relaxed)) break;
         if (!worker->own) worker->own = block_new(grid);
-        block_start(worker, worker->own, rank);
+        block_start(worker, worker->own, rank, end - rank);
+        rank += worker->own->members;
         block_run(worker, worker->own);
         if (grid_is_stopped(grid)) return false;
         if (worker->own->is_running) {
             VEC_PUSH(&grid->aside, worker->own);
             worker->own = NULL;
-            grid->unstarted_blocks = grid->block_count - rank - 1;
+            grid->unstarted_blocks = grid->block_count - rank;
             if (grid->unstarted_blocks) run_aside(worker, resident_blocks(grid) - 1);
         }
         if (!worker_spend(worker, 1)) return false;
@@ -99,6 +101,22 @@ static void read_observers(RunningGrid *grid) {
     }
 }
 
+// Those of a bundle run on along z.
+static void list_indices(RunningGrid *grid) {
+    const Dim3 size = grid->launch->block;
+    Dim3 index = {0};
+    for (unsigned rank = 0; rank < grid->bundle_capacity * grid->block_threads; rank++) {
+        grid->indices[0][rank] = index.x;
+        grid->indices[1][rank] = index.y;
+        grid->indices[2][rank] = index.z;
+        if (++index.x < size.x) continue;
+        index.x = 0;
+        if (++index.y < size.y) continue;
+        index.y = 0;
+        index.z++;
+    }
+}
+
 static void open_grid(RunningGrid *grid, const Engine *engine) {
     const Launch *launch = grid->launch;
     grid->memory = engine->memory;
@@ -112,12 +130,9 @@ static void open_grid(RunningGrid *grid, const Engine *engine) {
     grid->observers_take_turns = launch->observer_count && !launch->is_screened;
     grid->keeps_waves_apart =
         grid->observers_take_turns || ptx_find_function(grid->program->module, "vprintf");
-    for (unsigned rank = 0; rank < grid->block_threads; rank++) {
-        Dim3 index = dim3_index(launch->block, rank);
-        grid->indices[0][rank] = index.x;
-        grid->indices[1][rank] = index.y;
-        grid->indices[2][rank] = index.z;
-    }
+    grid->shared_stride = mem_align_up(grid->shared_bytes, CACHE_LINE);
+    grid->bundle_capacity = bundle_capacity(grid);
+    list_indices(grid);
     // A limit on work must stop the same blocks on every run.
     bool is_serial = launch->is_serial || launch->work_limit;
     grid->worker_limit = is_serial ? 1 : MIN(engine->threads, grid->block_count);
@@ -142,7 +157,7 @@ static void gather_findings(RunningGrid *grid) {
         findings_merge(grid->launch, result, &grid->workers[i]->findings);
         result->work += worker_work(grid->workers[i]);
     }
-    result->was_parallel = grid->worker_count > 1;
+    result->was_parallel = grid->worker_count > 1 || (grid->is_large && grid->bundle_capacity > 1);
     result->status = grid->stop;
     // Threads often run on for ever because one that they needed has faulted.
     if (result->fault.thread_count && result->status != LAUNCH_INTERRUPTED)

@@ -31,6 +31,22 @@ __attribute__((noinline)) static const Op *run_generally(Gang *gang, const Op *o
     return op + 1;
 }
 
+const Op *lanes_run_division(Gang *gang, const Op *op) {
+    const RegisterValue *divisor = op_source(gang, op, 1);
+    if (value_is_uniform(op_source(gang, op, 0)) || !value_is_uniform(divisor))
+        return lanes_run(gang, op);
+    if ((int32_t)divisor->affine.base < 2) return lanes_run(gang, op);
+    double inverse = 1.0 / (int32_t)divisor->affine.base;
+    RegisterValue reciprocal = {0};
+    memcpy(&reciprocal.affine.base, &inverse, sizeof inverse);
+    const SimdOperation *by =
+        &gang->simd->operations[op->operation - OPERATION_div_s32 + OPERATION_div_by_s32];
+    Lanes *out = lanes_take(gang->block);
+    by->lanes(out, op_loop_source(gang, op, 0), divisor, &reciprocal, gang->warps);
+    result_put_lanes(gang, op->results, out);
+    return op + 1;
+}
+
 const Op *lanes_run(Gang *gang, const Op *op) {
     const RegisterValue *a = op_source(gang, op, 0), *b = op_source(gang, op, 1),
                         *c = op_source(gang, op, 2);

@@ -5,6 +5,9 @@
 
 // Runs any op that has an `operation`. It is worked out just once if all sources are uniform.
 Handler lanes_run;
+// The same for a 32-bit quotient or remainder. It multiplies by the reciprocal of a uniform
+// divisor.
+Handler lanes_run_division;
 
 // Computes those warps into `out`, and gives what the LaneLoop does.
 static inline bool lanes_compute(const Gang *gang, const Op *op, Lanes *out, unsigned warps) {

@@ -5,15 +5,16 @@
 #include "sim/engine/findings.h"
 
 GangPlace place_of_local(const Gang *gang, uint64_t address) {
-    const Frame *frame = gang->frame;
+    Frame *frame = gang->frame;
     unsigned depth = address_depth(address);
     while (frame->depth > depth) frame = frame->caller;
     if (frame->depth != depth || address_number(address) >= frame->function->region_count)
         return (GangPlace){0};
+    frame->is_touched = true;
     const MemoryRegion *region = &frame->function->regions[address_number(address)];
     return (GangPlace){region, region->event.start + ((uint64_t)depth << DEPTH_SHIFT),
                        (uintptr_t)frame->memory + region->frame_offset,
-                       frame->function->frame_bytes};
+                       frame->function->frame_bytes, false};
 }
 
 static const MemoryRegion *nearest_shared(const Program *program, uint64_t address) {

@@ -20,10 +20,10 @@ typedef struct Access {
 
 static inline GangPlace place_of(const Gang *gang, const MemoryRegion *region) {
     if (!region) return (GangPlace){0};
-    const uint8_t *bytes = region->event.space == SPACE_SHARED
-                               ? gang->block->shared + region->event.shared_offset
-                               : region->bytes;
-    return (GangPlace){region, region->event.start, (uintptr_t)bytes, 0};
+    bool is_shared = region->event.space == SPACE_SHARED;
+    const uint8_t *bytes =
+        is_shared ? gang->block->shared + region->event.shared_offset : region->bytes;
+    return (GangPlace){region, region->event.start, (uintptr_t)bytes, 0, is_shared};
 }
 
 static inline bool place_holds(const GangPlace *place, uint64_t address, uint64_t size) {

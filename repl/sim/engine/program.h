@@ -47,6 +47,7 @@ struct Op {
     uint8_t result_count, source_count, flow;
     uint8_t operation; // of one that has a SIMD loop, its OperationId; else OPERATION_COUNT
     bool is_pure;      // it does nothing but give its results
+    bool reads_floats; // and does the same whichever NaN one of them is
     bool is_quiet;     // a jump back round a loop that changes nothing which other threads can see
 };
 
@@ -96,6 +97,13 @@ typedef struct ExtraEvents {
     bool runs, steps;
 } ExtraEvents;
 
+// What bears on whether one gang may run several small blocks: see bundle.h.
+typedef struct BundleTraits {
+    bool keeps_blocks_apart; // it could tell, or blocks could hold each other up
+    bool has_barriers, has_warp_operations;
+    const char *reduction; // the name of its atomics on global memory, which are all alike
+} BundleTraits;
+
 typedef struct Program {
     const PtxModule *module;
     ExtraEvents extra_events;
@@ -107,6 +115,7 @@ typedef struct Program {
     VEC(RegisterValue) constants;
     VEC(ParamConstant) param_constants;
     uint32_t access_count;
+    BundleTraits traits;
 
     // Shared region number n lies among the addresses that are n after shifting right.
     VEC(MemoryRegion) shared;

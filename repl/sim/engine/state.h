@@ -25,6 +25,7 @@ typedef struct Frame {
     unsigned depth, stack_bytes;
     Mask members;    // the lanes that have yet to return
     uint8_t *memory; // `frame_bytes` for each lane
+    bool is_touched; // its memory may no longer be all zeros
     RegisterValue values[];
 } Frame;
 
@@ -67,12 +68,14 @@ typedef struct GangPlace {
     uint64_t start;
     uintptr_t bytes;
     uint64_t lane_stride; // in local memory, each lane has its own copy
+    bool is_shared;
 } GangPlace;
 
 // Where one of the program's accesses went the last time.
 typedef struct AccessSite {
     GangPlace place;
     uint64_t size;         // of that region; 0 if it has to be looked up each time
+    bool is_plain;         // there, it owes nothing to observers, flags or undo
     uint64_t offset, move; // in it, and how far that was from the time before
 } AccessSite;
 
@@ -91,6 +94,7 @@ struct Gang {
     const uint32_t *indices[3]; // each lane's threadIdx
     Dim3 shape;                 // of the block
     uint64_t ranks[3];          // a thread's rank, as the strides of an affine value
+    uint64_t shared_stride;     // in a bundle, from one block's shared memory to the next; else 0
     AccessSite *sites;          // for each access of the program
     const Simd *simd;
     const RunningGrid *grid;
@@ -103,6 +107,10 @@ struct Gang {
     unsigned idle_trips, trips, divergent_trips;
     bool is_preempted;
     LoopWatch watch;
+
+    // Lanes mostly part as they did in the block before, so those extents are kept, in order.
+    Extent partings[32];
+    unsigned parting_count;
 };
 
 typedef union BlockMask {
@@ -121,6 +129,7 @@ struct Block {
     RunningGrid *grid;
     uint64_t rank;
     Dim3 index;
+    unsigned members; // more than 1 if it is a bundle, of which these are the first's
     Gang *gangs;
     unsigned gang_count;
     uint8_t *shared;
@@ -201,6 +210,8 @@ struct RunningGrid {
     const Simd *simd;
     uint32_t indices[3][MAX_BLOCK_THREADS];
     unsigned block_threads, shared_bytes;
+    unsigned bundle_capacity, shared_stride;
+    bool is_large; // it has been found worth other threads, and bundles
     unsigned observed_spaces;
     bool observes_branches, observers_take_turns;
     uint64_t block_count;

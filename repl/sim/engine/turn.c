@@ -58,6 +58,7 @@ static bool look_around(Worker *worker) {
 
 // If the host refuses a thread, those that there are do the work.
 static void start_workers(RunningGrid *grid) {
+    grid->is_large = true;
     while (grid->worker_count < grid->worker_limit) {
         Worker *worker = worker_new(grid);
         if (pthread_create(&worker->thread, NULL, grid->work, worker) != 0) {
@@ -68,6 +69,14 @@ static void start_workers(RunningGrid *grid) {
     }
 }
 
+// By the work that its first blocks have taken.
+static bool seems_large(const Worker *worker) {
+    const RunningGrid *grid = worker->grid;
+    if (worker->work >= SOLO_WORK) return true;
+    return (double)worker->work / (double)grid->next_block * (double)grid->block_count >=
+           2 * SOLO_WORK;
+}
+
 static bool holds_too_much(const Worker *worker) {
     return worker->batch->deferred.count > MAX_DEFERRED ||
            worker->batch->output.length > MAX_EARLY_OUTPUT ||
@@ -76,12 +85,11 @@ static bool holds_too_much(const Worker *worker) {
 
 bool worker_refuel(Worker *worker) {
     RunningGrid *grid = worker->grid;
-    bool was_solo = worker->work < SOLO_WORK;
     worker->work += WORKER_FUEL - worker->fuel;
     uint64_t limit = grid->launch->work_limit;
     if (limit && worker->work > limit) grid_stop(grid, LAUNCH_TIMED_OUT);
     worker->fuel = WORKER_FUEL;
-    if (worker == grid->workers[0] && was_solo && worker->work >= SOLO_WORK) start_workers(grid);
+    if (!grid->is_large && seems_large(worker)) start_workers(grid);
     if (!worker->has_turn && holds_too_much(worker)) return worker_wait_for_turn(worker);
     return look_around(worker);
 }
@@ -125,6 +133,10 @@ bool worker_claim_batch(Worker *worker) {
         batch->number = grid->next_batch++;
         batch->first = grid->next_block;
         batch->count = MIN(worker->batch_size, left / (2 * grid->worker_limit) + 1);
+        if (grid->is_large) {
+            uint64_t end = mem_align_up(batch->first + batch->count, grid->bundle_capacity);
+            batch->count = MIN(end - batch->first, left);
+        }
         if (grid->keeps_waves_apart)
             batch->count = MIN(batch->count, wave_end(grid->launch, batch->first) - batch->first);
         grid->next_block += batch->count;

@@ -49,31 +49,30 @@ static void apply_deferred(const DeferredAtomic *deferred) {
 }
 
 static bool is_in_shared(const Block *block, const uint8_t *bytes) {
-    return (uintptr_t)bytes - (uintptr_t)block->shared < block->grid->shared_bytes;
+    return (uintptr_t)bytes - (uintptr_t)block->shared <
+           block->members * block->grid->shared_stride;
 }
 
-// Each lane adds to the word at base + scale * indices[lane].
-ALWAYS_INLINE void add_indexed(Gang *gang, const Target *target, const uint32_t *addends,
-                               bool defers) {
-    Worker *worker = gang->worker;
-    const uintptr_t base = target->address.base, scale = target->scale;
-    const int32_t *indices = target->indices;
-    EACH_LANE (lane, gang->active) {
-        uint32_t *word = (uint32_t *)(base + scale * indices[lane]);
-        if (defers) {
-            worker_defer_sum(worker, word, addends[lane]);
-        } else {
-            *word += addends[lane];
-        }
-    }
-}
-
-static void add_word(Worker *worker, uintptr_t address, uint32_t addend, bool defers) {
+ALWAYS_INLINE void add_word(Worker *worker, uintptr_t address, uint32_t addend, bool defers) {
     if (defers) {
         worker_defer_sum(worker, (uint32_t *)address, addend);
     } else {
         *(uint32_t *)address += addend;
     }
+}
+
+ALWAYS_INLINE void add_indexed(Gang *gang, const Target *target, const uint32_t *addends,
+                               bool defers) {
+    Worker *worker = gang->worker;
+    const uintptr_t base = target->address.base, scale = target->scale;
+    const int32_t *indices = target->indices;
+    if (!gang->extent.is_dense) {
+        EACH_LANE (lane, gang->active)
+            add_word(worker, base + scale * indices[lane], addends[lane], defers);
+        return;
+    }
+    for (size_t lane = gang->extent.rows.first, end = gang->extent.rows.end; lane < end; lane++)
+        add_word(worker, base + scale * indices[lane], addends[lane], defers);
 }
 
 static void add_integers(Gang *gang, Target *target, const uint32_t *addends, bool defers) {
@@ -97,7 +96,7 @@ static const Op *run_reduction(Gang *gang, const Op *op) {
     const Atomic *atomic = op->detail;
     Worker *worker = gang->worker;
     Target target;
-    if (!access_resolve(gang, op, &atomic->access, ADDRESS, &target)) return NULL;
+    if (!access_resolve(gang, op, &atomic->access, &target)) return NULL;
     worker->fuel -= 32;
     const uint32_t *operands = operand_lanes(gang, &op->sources[VALUES], worker->scratch)->narrow;
     bool may_defer = !worker->has_turn && atomic->access.space != PTX_SHARED;

@@ -15,16 +15,17 @@ typedef struct Call {
     const RuntimeFunction *runtime;
 } Call;
 
-static void copy_variable(Mask lanes, const Frame *to, const PtxVariable *to_variable,
-                          const Frame *from, const PtxVariable *from_variable) {
+static void copy_variable(Mask lanes, Frame *to, const PtxVariable *to_variable, const Frame *from,
+                          const PtxVariable *from_variable) {
     size_t size = MIN(to_variable->size, from_variable->size);
-    EACH_LANE (lane, lanes) {
-        uint8_t *into = frame_memory(to, lane) + to_variable->offset;
-        const uint8_t *bytes = frame_memory(from, lane) + from_variable->offset;
-        size_t done = 0;
-        for (; done + 4 <= size; done += 4) memcpy(into + done, bytes + done, 4);
-        if (done < size) memcpy(into + done, bytes + done, size - done);
-    }
+    uint8_t *into = frame_memory(to, 0) + to_variable->offset;
+    const uint8_t *bytes = from->memory + from_variable->offset;
+    size_t to_step = to->function->frame_bytes, from_step = from->function->frame_bytes, done = 0;
+    for (; done + 4 <= size; done += 4)
+        EACH_LANE (lane, lanes)
+            memcpy(into + lane * to_step + done, bytes + lane * from_step + done, 4);
+    for (; done < size; done++)
+        EACH_LANE (lane, lanes) into[lane * to_step + done] = bytes[lane * from_step + done];
 }
 
 static void enter(Gang *gang, const Op *op, const Function *callee, Mask lanes) {

@@ -10,17 +10,6 @@ typedef struct Comparison {
     bool has_ranges, is_signed, is_equality, is_wide;
 } Comparison;
 
-// The lanes of one row for which a < b, or a == b, where a - b is `gap` at the first and grows by
-// `step`, which is 1 or -1.
-ALWAYS_INLINE Mask compare_in_row(const Extent *extent, int64_t gap, int64_t step,
-                                  bool is_equality) {
-    int64_t meeting = extent->rows.first - gap * step;
-    Mask before = mask_below(MIN(MAX(meeting, 0), GANG_LANES));
-    if (!is_equality && step > 0) return before;
-    Mask through = mask_below(MIN(MAX(meeting + 1, 0), GANG_LANES));
-    return mask_xor(through, is_equality ? before : mask_filled(true));
-}
-
 // In 64 bits, and biased so that it compares as unsigned.
 ALWAYS_INLINE uint64_t key_of(const Comparison *comparison, uint64_t bits) {
     if (!comparison->is_wide)
@@ -37,14 +26,39 @@ ALWAYS_INLINE bool compare_uniform(const Gang *gang, const Op *op) {
     return comparison->is_equality ? a == b : a < b;
 }
 
-// The keys of a source that is not in lanes, and how they grow along a row.
-ALWAYS_INLINE bool find_keys(const Gang *gang, const Op *op, size_t source, Range *range,
-                             int64_t *step) {
+// For a source that goes up by one from each thread to the next, and a uniform one.
+ALWAYS_INLINE bool compare_line(const Gang *gang, const Op *op, Mask *holds) {
+    const Comparison *comparison = op->detail;
+    const RegisterValue *a = op_source(gang, op, 0), *b = op_source(gang, op, 1);
+    bool is_second = value_is_uniform(a);
+    const RegisterValue *line = is_second ? b : a, *other = is_second ? a : b;
+    if (!value_is_uniform(other) || line->affine.strides[0] != 1) return false;
+    if (!affine_is_linear(gang, &line->affine)) return false;
+    const Rows *rows = &gang->extent.rows;
+    uint64_t start = affine_line_start(gang, &line->affine);
+    uint64_t low = key_of(comparison, start), bound = key_of(comparison, other->affine.base);
+    uint64_t high = key_of(comparison, start + (rows->end - 1 - rows->first));
+    if (high < low) return false;
+    if (bound < low || bound > high) {
+        *holds = mask_filled(!comparison->is_equality && (bound > high) != is_second);
+        return true;
+    }
+    unsigned meeting = rows->first + (bound - low);
+    if (comparison->is_equality) {
+        *holds = mask_xor(mask_below(meeting), mask_below(meeting + 1));
+    } else {
+        *holds =
+            is_second ? mask_without(gang->active, mask_below(meeting + 1)) : mask_below(meeting);
+    }
+    return true;
+}
+
+// The keys of a source that is not in lanes.
+ALWAYS_INLINE bool find_keys(const Gang *gang, const Op *op, size_t source, Range *range) {
     const Comparison *comparison = op->detail;
     const RegisterValue *value = op_source(gang, op, source);
     if (value_is_uniform(value)) {
         *range = (Range){key_of(comparison, value->affine.base), 0};
-        *step = 0;
         return true;
     }
     Affine affine;
@@ -52,38 +66,36 @@ ALWAYS_INLINE bool find_keys(const Gang *gang, const Op *op, size_t source, Rang
     if (!affine_range(&gang->extent, &affine, comparison->is_wide, comparison->is_signed, range))
         return false;
     range->low += (uint64_t)comparison->is_signed << 63;
-    *step = (int64_t)affine.strides[0];
     return true;
 }
 
 // False if it takes the value of each lane to tell.
-ALWAYS_INLINE bool settle(const Gang *gang, const Op *op, Mask *holds) {
+ALWAYS_INLINE bool compare_ranges(const Gang *gang, const Op *op, Mask *holds) {
     const Comparison *comparison = op->detail;
-    const Extent *extent = &gang->extent;
     Range x, y;
-    int64_t x_step, y_step;
-    if (!find_keys(gang, op, 0, &x, &x_step) || !find_keys(gang, op, 1, &y, &y_step)) return false;
+    if (!find_keys(gang, op, 0, &x) || !find_keys(gang, op, 1, &y)) return false;
     bool is_less = x.low + x.span < y.low;
-    if (is_less || (comparison->is_equality ? x.low > y.low + y.span : x.low >= y.low + y.span)) {
-        *holds = mask_filled(is_less && !comparison->is_equality);
-        return true;
-    }
-    int64_t step = x_step - y_step;
-    if (extent->spans[1] || extent->spans[2] || (step != 1 && step != -1)) return false;
-    uint64_t gap = (x.low + (x_step < 0 ? x.span : 0)) - (y.low + (y_step < 0 ? y.span : 0));
-    *holds = compare_in_row(extent, (int64_t)gap, step, comparison->is_equality);
-    return true;
+    *holds = mask_filled(is_less && !comparison->is_equality);
+    return is_less || (comparison->is_equality ? x.low > y.low + y.span : x.low >= y.low + y.span);
+}
+
+__attribute__((noinline)) static void compare_generally(const Gang *gang, const Op *op,
+                                                        bool has_ranges, Mask *holds) {
+    const Comparison *comparison = op->detail;
+    if (has_ranges && compare_ranges(gang, op, holds)) return;
+    const RegisterValue *a = op_loop_source(gang, op, 0), *b = op_loop_source(gang, op, 1);
+    gang->simd->comparisons[comparison->id].lanes(holds, a, b, gang->warps);
 }
 
 // Of sources that are not both uniform.
 ALWAYS_INLINE Mask compare(const Gang *gang, const Op *op, Spread spread) {
     const Comparison *comparison = op->detail;
+    bool has_ranges = comparison->has_ranges && !(spread & SPREAD_LANES);
     Mask holds;
-    if (spread & SPREAD_LANES || !comparison->has_ranges || !settle(gang, op, &holds)) {
-        Mask by_lane = {0};
-        const RegisterValue *a = op_loop_source(gang, op, 0), *b = op_loop_source(gang, op, 1);
-        gang->simd->comparisons[comparison->id].lanes(&by_lane, a, b, gang->warps);
-        holds = by_lane;
+    if (!has_ranges || !compare_line(gang, op, &holds)) {
+        Mask found;
+        compare_generally(gang, op, has_ranges, &found);
+        holds = found;
     }
     return mask_xor(holds, mask_filled(comparison->negated));
 }
@@ -114,9 +126,11 @@ Op *comparison_emit_branch(Lowering *lowering, Operand predicate, bool value) {
     if (is_named && lowering->mentions[predicate.slot] > 2) return NULL;
     Comparison comparison = *(const Comparison *)source->detail;
     comparison.negated ^= !value;
-    return lower_emit(lowering, run_comparing_branch, NULL,
-                      OPERANDS(source->sources[0], source->sources[1]),
-                      LOWER_DETAIL(lowering, comparison));
+    Op *op = lower_emit(lowering, run_comparing_branch, NULL,
+                        OPERANDS(source->sources[0], source->sources[1]),
+                        LOWER_DETAIL(lowering, comparison));
+    op->reads_floats = comparison.id >= COMPARISON_equal_f32;
+    return op;
 }
 
 static void emit_comparison(Lowering *lowering, ComparisonId id, bool negated, Operand result,
@@ -126,9 +140,10 @@ static void emit_comparison(Lowering *lowering, ComparisonId id, bool negated, O
     Comparison comparison = {
         id,        negated,     is_signed || id == COMPARISON_less_u32 || id == COMPARISON_less_u64,
         is_signed, is_equality, a.width == WIDTH_WIDE};
-    lower_emit(lowering, run_comparison, OPERANDS(result), OPERANDS(a, b),
-               LOWER_DETAIL(lowering, comparison))
-        ->is_pure = true;
+    Op *op = lower_emit(lowering, run_comparison, OPERANDS(result), OPERANDS(a, b),
+                        LOWER_DETAIL(lowering, comparison));
+    op->is_pure = true;
+    op->reads_floats = id >= COMPARISON_equal_f32;
 }
 
 void comparison_emit(Lowering *lowering, ComparisonId id, Operand result, Operand a, Operand b) {

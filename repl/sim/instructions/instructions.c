@@ -75,6 +75,10 @@ static const struct {
     [PTX_OP_WGMMA] = {.missing_feature = "wgmma instructions"},
 };
 
+bool instruction_only_computes(const PtxInstruction *instruction) {
+    return !opcodes[instruction->opcode].lower;
+}
+
 static void lower_unguarded(Lowering *lowering) {
     PtxOpcode opcode = lowering->instruction->opcode;
     if (opcodes[opcode].missing_feature) {

@@ -6,6 +6,7 @@
 
 // Any instruction, with its guard.
 void instruction_lower(Lowering *lowering);
+bool instruction_only_computes(const PtxInstruction *instruction);
 
 void async_lower_copy(Lowering *lowering);
 void atomic_lower(Lowering *lowering);
@@ -37,6 +38,7 @@ void transfer_lower_store(Lowering *lowering);
 // What the families use of each other.
 
 void operation_emit(Lowering *lowering, OperationId id, Operand result, const Operands *sources);
+void operation_loosen(Op *op); // nothing can tell which NaN it gives
 // Emits a branch that lanes take if the predicate has that value, and returns its index.
 size_t control_emit_branch(Lowering *lowering, Operand predicate, bool value);
 void control_emit_count(Lowering *lowering, uint32_t count); // of a run, for observers

@@ -13,22 +13,25 @@ typedef struct Row {
     const char *spellings;
     Width result, sources[3];
     AffineRule rule;
-    bool makes_floats;
+    bool makes_floats, reads_floats;
 } Row;
 
 #define WIDTH(T) (sizeof(T) == 8 ? WIDTH_WIDE : WIDTH_NARROW)
 #define IS_FLOATING(T) (#T[0] == 'f')
 #define X(name, spellings, R, A, B, C, rule, result)                                               \
-    {" " spellings " ", WIDTH(R), {WIDTH(A), WIDTH(B), WIDTH(C)}, RULE_##rule, IS_FLOATING(R)},
+    {" " spellings " ", WIDTH(R),       {WIDTH(A), WIDTH(B), WIDTH(C)},                            \
+     RULE_##rule,       IS_FLOATING(R), IS_FLOATING(A)},
 static const Row rows[] = {SIMD_OPERATIONS(X)};
 #undef X
 
 // Whether no active lane has a NaN, or a float that .ftz may flush.
-static bool are_plain(const Gang *gang, const RegisterValue *result, Width width, unsigned warps) {
+static bool are_plain(const Gang *gang, const RegisterValue *result, Width width, unsigned warps,
+                      bool is_uniform) {
     ComparisonId id = width == WIDTH_WIDE ? COMPARISON_ordered_f64 : COMPARISON_plain_f32;
-    Mask plain = mask_filled(true);
+    Mask plain;
     gang->simd->comparisons[id].lanes(&plain, result, result, warps);
-    return !mask_any(mask_without(gang->active, plain));
+    return is_uniform ? mask_has(&plain, gang->extent.rows.first)
+                      : !mask_any(mask_without(gang->active, plain));
 }
 
 // Any other result is left to the reference, which knows the payloads of NaNs.
@@ -42,7 +45,8 @@ static const Op *run_partial(Gang *gang, const Op *op) {
     if (rounds_down) fesetround(FE_DOWNWARD);
     bool has_no_nan = lanes_compute(gang, op, result.lanes, warps);
     if (rounds_down) fesetround(FE_TONEAREST);
-    if (!(width == WIDTH_WIDE && has_no_nan) && !are_plain(gang, &result, width, warps)) {
+    if (!(width == WIDTH_WIDE && has_no_nan) &&
+        !are_plain(gang, &result, width, warps, is_uniform)) {
         reference_run(gang, op, op->detail);
     } else if (is_uniform) {
         result_put_uniform(gang, op->results, value_lane(gang, &result, width, first));
@@ -70,6 +74,8 @@ static bool emit(Lowering *lowering, OperationId id, const Semantics *semantics,
     if (row->makes_floats && (flushes || is_partial || row->result == WIDTH_WIDE)) {
         op->run = run_partial;
         op->detail = LOWER_DETAIL(lowering, *semantics);
+    } else {
+        op->reads_floats = row->reads_floats;
     }
     if (row->rule == RULE_COPY) op->flow = FLOW_COPY;
     return true;
@@ -77,6 +83,17 @@ static bool emit(Lowering *lowering, OperationId id, const Semantics *semantics,
 
 void operation_emit(Lowering *lowering, OperationId id, Operand result, const Operands *sources) {
     if (!emit(lowering, id, &(Semantics){0}, result, sources, false)) lower_refuse(lowering, NULL);
+}
+
+void operation_loosen(Op *op) {
+    if (op->run == run_partial) return;
+    switch (op->operation) {
+    case OPERATION_add_f32: op->operation = OPERATION_loose_add; break;
+    case OPERATION_sub_f32: op->operation = OPERATION_loose_sub; break;
+    case OPERATION_mul_f32: op->operation = OPERATION_loose_mul; break;
+    case OPERATION_fma_f32: op->operation = OPERATION_loose_fma; break;
+    default: break;
+    }
 }
 
 Operand operation_lower_flush(Lowering *lowering, Operand source) {

@@ -1,6 +1,7 @@
 // Loads and stores.
 #include <string.h>
 
+#include "sim/engine/affine.h"
 #include "sim/instructions/instructions.h"
 
 enum { MAX_ELEMENTS = 8, MAX_BYTES = 32 };
@@ -45,7 +46,15 @@ Operand transfer_lower_address(Lowering *lowering, size_t index, Access *access)
 
 bool transfer_resolve_each(Gang *gang, const Op *op, const Access *access, size_t source,
                            Target *target) {
-    if (!access_resolve(gang, op, access, source, target)) return false;
+    if (source != ADDRESS) {
+        const Operand *address = &op->sources[source];
+        uint64_t *addresses = gang->worker->addresses.wide;
+        EACH_BIT (warp, gang->warps)
+            value_read_warp(gang, value_at(gang, address), address->width, warp,
+                            addresses + (size_t)warp * WARP_LANES);
+        return access_resolve_list(gang, op, access, addresses, gang->active, target);
+    }
+    if (!access_resolve(gang, op, access, target)) return false;
     target_list(gang, target);
     return true;
 }
@@ -60,19 +69,14 @@ static uint64_t read_element(const Transfer *transfer, uintptr_t address) {
     }
 }
 
-static inline uintptr_t line_start(const Gang *gang, const Target *target) {
-    unsigned thread = gang->first_thread + gang->extent.rows.first;
-    return target->address.base + target->address.strides[0] * thread;
-}
-
 // Moves one element of each lane, and then aims at the next.
 ALWAYS_INLINE void move_element(const Gang *gang, const SimdTransfer *loops, Lanes *lanes,
                                 Target *target, uint32_t size) {
     const Rows *rows = &gang->extent.rows;
     uintptr_t base = target->address.base;
     if (target->form == TARGET_LINE) {
-        loops->line(lanes, rows->first, rows->end, line_start(gang, target),
-                    target->address.strides[0], target->ahead);
+        loops->line(lanes, rows->first, rows->end, affine_line_start(gang, &target->address),
+                    target->address.strides[0]);
     } else if (target->form == TARGET_ROWS) {
         loops->rows(lanes, rows, &target->address, target->ahead);
     } else if (target->form == TARGET_INDEXED) {
@@ -80,7 +84,7 @@ ALWAYS_INLINE void move_element(const Gang *gang, const SimdTransfer *loops, Lan
     } else if (target->form == TARGET_LIST) {
         loops->list(lanes, base, target->offsets, &gang->active);
     } else {
-        loops->line(lanes, rows->end - 1, rows->end, base, size, 0);
+        loops->line(lanes, rows->end - 1, rows->end, base, size);
     }
     target->address.base = base + size;
 }
@@ -98,7 +102,7 @@ static void load_elements(Gang *gang, const Op *op, Target *target) {
     for (size_t i = 0; i < op->result_count; i++) elements[i] = lanes_take(gang->block);
     if (moves_vectors(transfer, target)) {
         gang->simd->vector_loads[transfer->vector](elements, rows->first, rows->end,
-                                                   line_start(gang, target));
+                                                   affine_line_start(gang, &target->address));
     } else {
         for (size_t i = 0; i < op->result_count; i++)
             move_element(gang, &gang->simd->loads[transfer->ids[i]], elements[i], target,
@@ -111,7 +115,7 @@ static void load_elements(Gang *gang, const Op *op, Target *target) {
 static const Op *run_vector_load(Gang *gang, const Op *op) {
     const Transfer *transfer = op->detail;
     Target target;
-    if (!access_resolve(gang, op, &transfer->access, ADDRESS, &target)) return NULL;
+    if (!access_resolve(gang, op, &transfer->access, &target)) return NULL;
     if (target.form != TARGET_UNIFORM) {
         load_elements(gang, op, &target);
         return op + 1;
@@ -126,7 +130,7 @@ static const Op *run_vector_load(Gang *gang, const Op *op) {
 static const Op *run_load(Gang *gang, const Op *op) {
     const Transfer *transfer = op->detail;
     Target target;
-    if (!access_resolve(gang, op, &transfer->access, ADDRESS, &target)) return NULL;
+    if (!access_resolve(gang, op, &transfer->access, &target)) return NULL;
     if (target.form == TARGET_UNIFORM) {
         op_put_affine(gang, op, (Affine){.base = read_element(transfer, target.address.base)});
         return op + 1;
@@ -158,7 +162,7 @@ static const uint8_t *pack_values(Gang *gang, const Op *op) {
         const Lanes *lanes = operand_lanes(gang, &values[i], worker->scratch);
         uint8_t *first = worker->packed + rows->first * size + i * transfer->element_size;
         gang->simd->stores[transfer->ids[i]].line((Lanes *)lanes, rows->first, rows->end,
-                                                  (uintptr_t)first, size, 0);
+                                                  (uintptr_t)first, size);
     }
     return worker->packed;
 }
@@ -170,7 +174,8 @@ static void store_vectors(Gang *gang, const Op *op, const Target *target) {
         elements[i] =
             (Lanes *)operand_lanes(gang, &op->sources[VALUES + i], &gang->worker->scratch[i]);
     gang->simd->vector_stores[transfer->vector](elements, gang->extent.rows.first,
-                                                gang->extent.rows.end, line_start(gang, target));
+                                                gang->extent.rows.end,
+                                                affine_line_start(gang, &target->address));
 }
 
 static const Op *run_store(Gang *gang, const Op *op) {
@@ -178,7 +183,7 @@ static const Op *run_store(Gang *gang, const Op *op) {
     Worker *worker = gang->worker;
     Target target;
     if (gang->grid->observed_spaces) worker->stored = pack_values(gang, op);
-    bool goes_on = access_resolve(gang, op, &transfer->access, ADDRESS, &target);
+    bool goes_on = access_resolve(gang, op, &transfer->access, &target);
     worker->stored = NULL;
     if (!goes_on) return NULL;
     if (moves_vectors(transfer, &target)) {

@@ -1,5 +1,9 @@
 // The body of each instruction set's file, which first defines SIMD_SET and SIMD_NAME. The loops
 // have fixed lengths and no branches, so that the compiler turns them into vector code.
+#if defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
 #include "sim/simd/special_steps.h"
 #include "sim/simd/transfer_loops.h"
 
@@ -20,11 +24,40 @@ static const u32 lane_bits[WARP_LANES] = {BITS4(0),  BITS4(4),  BITS4(8),  BITS4
         source##_lanes = source##_row;                                                             \
         source##_moves = 0;                                                                        \
     }
-#define ROW(source, lane) (source##_lanes + ((lane)&source##_moves))
+// A row's place is kept in bytes of narrow lanes, which spares the loops some shifts.
+#define ROW(source, lane)                                                                          \
+    (const void *)((const char *)source##_lanes +                                                  \
+                   (lane##_bytes & source##_moves) * (sizeof *source##_lanes / sizeof(u32)))
 // Declares `lane`, the first of each warp.
 #define EACH_WARP(lane, warps)                                                                     \
-    for (size_t rest = (warps), lane; rest && (lane = __builtin_ctzll(rest) * WARP_LANES, true);   \
+    for (size_t rest = (warps), lane, lane##_bytes;                                                \
+         rest && (lane = __builtin_ctzll(rest) * WARP_LANES, lane##_bytes = lane * sizeof(u32),    \
+                 (void)lane##_bytes, true);                                                        \
          rest &= rest - 1)
+
+#define EVERY_WARP(lane)                                                                           \
+    _Pragma("GCC unroll 8") for (size_t lane = 0, lane##_bytes = 0; lane < GANG_LANES;             \
+                                 lane += WARP_LANES, lane##_bytes += WARP_LANES * sizeof(u32))
+
+enum { ALL_WARPS = (1 << GANG_WARPS) - 1 };
+
+// These are worth the room for a whole gang's code with no loop.
+static inline bool is_common(OperationId id) {
+    if (id >= OPERATION_loose_add && id <= OPERATION_loose_fma) return true;
+    return id == OPERATION_add_f32 || id == OPERATION_mul_f32 || id == OPERATION_fma_f32;
+}
+
+#define COMPUTE_WARP(name, R, A, B, C)                                                             \
+    {                                                                                              \
+        R *to = (R *)out + lane;                                                                   \
+        const A *a = ROW(first, lane);                                                             \
+        const B *b = ROW(second, lane);                                                            \
+        const C *c = ROW(third, lane);                                                             \
+        ACROSS (i, WARP_LANES) {                                                                   \
+            R value = to[i] = name##_of(a[i], b[i], c[i]);                                         \
+            nans |= IS_DOUBLE_NAN(R, value);                                                       \
+        }                                                                                          \
+    }
 
 #define FINISH(T, value) _Generic((T)0, f32 : with_gpu_nan((f32)(value)), default : (T)(value))
 #define IS_DOUBLE_NAN(T, value) _Generic((T)0, f64 : -(u64)((value) != (value)), default : 0)
@@ -37,15 +70,10 @@ static const u32 lane_bits[WARP_LANES] = {BITS4(0),  BITS4(4),  BITS4(8),  BITS4
     static bool name##_lanes(void *out, const RegisterValue *first, const RegisterValue *second,   \
                              const RegisterValue *third, unsigned warps) {                         \
         SOURCE(A, first) SOURCE(B, second) SOURCE(C, third) u64 nans = 0;                          \
-        EACH_WARP(lane, warps) {                                                                   \
-            R *to = (R *)out + lane;                                                               \
-            const A *a = ROW(first, lane);                                                         \
-            const B *b = ROW(second, lane);                                                        \
-            const C *c = ROW(third, lane);                                                         \
-            ACROSS (i, WARP_LANES) {                                                               \
-                R value = to[i] = name##_of(a[i], b[i], c[i]);                                     \
-                nans |= IS_DOUBLE_NAN(R, value);                                                   \
-            }                                                                                      \
+        if (is_common(OPERATION_##name) && warps == ALL_WARPS) {                                   \
+            EVERY_WARP(lane) COMPUTE_WARP(name, R, A, B, C)                                        \
+        } else {                                                                                   \
+            EACH_WARP(lane, warps) COMPUTE_WARP(name, R, A, B, C)                                  \
         }                                                                                          \
         return !nans;                                                                              \
     }                                                                                              \
@@ -58,18 +86,42 @@ static const u32 lane_bits[WARP_LANES] = {BITS4(0),  BITS4(4),  BITS4(8),  BITS4
 SIMD_OPERATIONS(X)
 #undef X
 
+// A mask is built in a vector and stored whole, so that reading it does not stall.
+typedef u32 WarpWords __attribute__((vector_size(sizeof(Mask)), aligned(_Alignof(Mask))));
+#define ONLY(i)                                                                                    \
+    { -(i == 0), -(i == 1), -(i == 2), -(i == 3), -(i == 4), -(i == 5), -(i == 6), -(i == 7) }
+static const WarpWords only_warp[] = {ONLY(0), ONLY(1), ONLY(2), ONLY(3),
+                                      ONLY(4), ONLY(5), ONLY(6), ONLY(7)};
+
+// A bit for each of a warp's words, which are all ones or zero. No compiler finds this instruction.
+STEP u32 pack_truths(const u32 *truths) {
+    u32 bits = 0;
+#if defined(__AVX512DQ__)
+    for (int i = 0; i < WARP_LANES; i += 16)
+        bits |= (u32)_mm512_movepi32_mask(_mm512_load_si512(truths + i)) << i;
+#elif defined(__AVX2__)
+    for (int i = 0; i < WARP_LANES; i += 8)
+        bits |= (u32)_mm256_movemask_ps(_mm256_load_ps((const float *)truths + i)) << i;
+#else
+    ACROSS (i, WARP_LANES) bits |= lane_bits[i] & truths[i];
+#endif
+    return bits;
+}
+
 #define X(name, T, condition)                                                                      \
     static inline u32 name##_holds(T a, T b) {                                                     \
         return condition;                                                                          \
     }                                                                                              \
     static void name##_lanes(Mask *out, const RegisterValue *first, const RegisterValue *second,   \
                              unsigned warps) {                                                     \
-        SOURCE(T, first) SOURCE(T, second) EACH_WARP(lane, warps) {                                \
+        SOURCE(T, first) SOURCE(T, second) WarpWords words = {0};                                  \
+        EACH_WARP(lane, warps) {                                                                   \
             const T *a = ROW(first, lane), *b = ROW(second, lane);                                 \
-            u32 bits = 0;                                                                          \
-            ACROSS (i, WARP_LANES) bits |= lane_bits[i] & -name##_holds(a[i], b[i]);               \
-            out->warps[lane / WARP_LANES] = bits;                                                  \
+            _Alignas(64) u32 truths[WARP_LANES];                                                   \
+            ACROSS (i, WARP_LANES) truths[i] = -name##_holds(a[i], b[i]);                          \
+            words |= only_warp[lane / WARP_LANES] & pack_truths(truths);                           \
         }                                                                                          \
+        *(WarpWords *)out = words;                                                                 \
     }                                                                                              \
     static bool name##_scalar(u64 a, u64 b) {                                                      \
         return name##_holds(*(T *)&a, *(T *)&b);                                                   \
@@ -88,7 +140,11 @@ SIMD_COMPARISONS(X)
         const u32 *x = indices[0], *y = indices[1], *z = indices[2];                               \
         EACH_WARP(at, warps) {                                                                     \
             T *to = (T *)out + at;                                                                 \
-            if (sy | sz) {                                                                         \
+            if (sizeof(T) > sizeof(u32) && (sx | sy | sz) >> 20 == 0) {                            \
+                ACROSS (i, WARP_LANES)                                                             \
+                    to[i] =                                                                        \
+                        base + ((u32)sx * x[at + i] + (u32)sy * y[at + i] + (u32)sz * z[at + i]);  \
+            } else if (sy | sz) {                                                                  \
                 ACROSS (i, WARP_LANES)                                                             \
                     to[i] = base + sx * x[at + i] + sy * y[at + i] + sz * z[at + i];               \
             } else if (sx) {                                                                       \
@@ -112,37 +168,14 @@ SIMD_COMPARISONS(X)
 WIDTH_LOOPS(u32)
 WIDTH_LOOPS(u64)
 
-// Lanes that are not in the mask count as copies of the first that is.
-static void bound(IndexBounds *out, const s32 *indices, const Mask *mask, unsigned warps) {
-    enum { HALF = WARP_LANES / 2 };
-    const s32 known = indices[mask_first(mask)];
-    s32 least[HALF], greatest[HALF], bits[HALF];
-    ACROSS (i, HALF) least[i] = greatest[i] = bits[i] = known;
-    EACH_WARP(lane, warps) {
-        const u32 present = mask->warps[lane / WARP_LANES];
-        const s32 *row = indices + lane;
-        _Alignas(64) s32 patched[WARP_LANES];
-        if (present != UINT32_MAX) {
-            ACROSS (i, WARP_LANES) {
-                const s32 own = row[i];
-                patched[i] = present & lane_bits[i] ? own : known;
-            }
-            row = patched;
-        }
-        ACROSS (i, HALF) {
-            const s32 a = row[i], b = row[HALF + i], lesser = MIN(a, b), greater = MAX(a, b);
-            least[i] = MIN(least[i], lesser);
-            greatest[i] = MAX(greatest[i], greater);
-            bits[i] |= a | b;
-        }
+static void bound(IndexBounds *out, const s32 *indices, size_t count) {
+    s32 least = INT32_MAX, greatest = INT32_MIN, bits = 0;
+    ACROSS (i, count) {
+        least = MIN(least, indices[i]);
+        greatest = MAX(greatest, indices[i]);
+        bits |= indices[i];
     }
-    s32 low = known, high = known, any = 0;
-    ACROSS (i, HALF) {
-        low = MIN(low, least[i]);
-        high = MAX(high, greatest[i]);
-        any |= bits[i];
-    }
-    *out = (IndexBounds){low, high, any};
+    *out = (IndexBounds){least, greatest, bits};
 }
 
 static void shuffle(u32 *out, const u32 *in, const u32 *sources, const Mask *present,

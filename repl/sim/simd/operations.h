@@ -8,7 +8,8 @@
 // value of 16 bits or fewer lies in a 32-bit lane, with anything above it. `no` marks a source that
 // is not there. The rule says how the result can stay affine. A result that is NaN is computed
 // again by the reference if it is a double or the rule is PARTIAL, and otherwise becomes the GPU's
-// NaN. DOWNWARD is PARTIAL, with the host set to round that way.
+// NaN. DOWNWARD is PARTIAL, with the host set to round that way. A loose operation gives any NaN.
+// The divisions `by` a reciprocal stand in the same order as the plain ones.
 // clang-format off
 #define SIMD_OPERATIONS(X) \
     X(move32, "cvt.u32.u32 cvt.s32.s32 cvt.u32.s32 cvt.s32.u32", u32, u32, no, no, COPY, a) \
@@ -36,6 +37,10 @@
     X(div_u32, "div.u32", u32, u32, u32, no, DIV, b ? quotient_u32(a, b) : ~0U) \
     X(rem_s32, "rem.s32", u32, s32, s32, no, REM, b ? a - quotient_s32(a, b) * b : ~0U) \
     X(rem_u32, "rem.u32", u32, u32, u32, no, REM, b ? a - quotient_u32(a, b) * b : ~0U) \
+    X(div_by_s32, "", s32, s32, no, f64, NONE, quotient_by(a, c)) \
+    X(div_by_u32, "", s32, u32, no, f64, NONE, quotient_by(a, c)) \
+    X(rem_by_s32, "", u32, s32, u32, f64, NONE, a - quotient_by(a, c) * b) \
+    X(rem_by_u32, "", u32, u32, u32, f64, NONE, a - quotient_by(a, c) * b) \
     X(div_s64, "div.s64", u64, s64, s64, no, NONE, b ? quotient_s64(a, b) : UINT64_MAX) \
     X(div_u64, "div.u64", u64, u64, u64, no, NONE, b ? a / b : UINT64_MAX) \
     X(rem_s64, "rem.s64", u64, s64, s64, no, NONE, b ? a - quotient_s64(a, b) * b : UINT64_MAX) \
@@ -84,6 +89,10 @@
     X(pack64, "", u64, u32, u32, no, NONE, a | (u64)b << 32) \
     SIMD_FLOAT_OPERATIONS(X, f32, fmaf, sqrtf, fabsf) \
     SIMD_FLOAT_OPERATIONS(X, f64, fma, sqrt, fabs) \
+    X(loose_add, "", u32, f32, f32, no, NONE, f32_bits(a + b)) \
+    X(loose_sub, "", u32, f32, f32, no, NONE, f32_bits(a - b)) \
+    X(loose_mul, "", u32, f32, f32, no, NONE, f32_bits((a) * (b))) \
+    X(loose_fma, "", u32, f32, f32, f32, NONE, f32_bits(fmaf(a, b, c))) \
     X(min_f32, "min.f32", f32, f32, f32, no, NONE, b != b || precedes(a, b) ? a : b) \
     X(max_f32, "max.f32", f32, f32, f32, no, NONE, b != b || precedes(b, a) ? a : b) \
     X(saturate_f32, "cvt.sat.f32.f32", f32, f32, no, no, NONE, a > 0 ? MIN(a, 1.0F) : 0.0F) \
@@ -142,7 +151,8 @@
     X(T##_of_s32, "cvt.rn." #T ".s32", T, s32, no, no, NONE, a) \
     X(T##_of_u32, "cvt.rn." #T ".u32", T, u32, no, no, NONE, a)
 
-// X(name, type of the lanes, condition). The other comparisons swap or negate these.
+// X(name, type of the lanes, condition). The other comparisons swap or negate these. Those of
+// floats come last.
 #define SIMD_COMPARISONS(X) \
     X(equal16, u32, (uint16_t)a == (uint16_t)b) X(equal32, u32, a == b) X(equal64, u64, a == b) \
     X(less_s16, u32, (int16_t)a < (int16_t)b) X(less_u16, u32, (uint16_t)a < (uint16_t)b) \

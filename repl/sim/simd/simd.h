@@ -91,16 +91,17 @@ typedef struct SimdOperation {
     uint64_t (*scalar)(uint64_t a, uint64_t b, uint64_t c);
 } SimdOperation;
 
+// Other warps get no lanes.
 typedef struct SimdComparison {
     void (*lanes)(Mask *out, const RegisterValue *a, const RegisterValue *b, unsigned warps);
     bool (*scalar)(uint64_t a, uint64_t b);
 } SimdComparison;
 
-// Between lanes and host memory. The memory that lies `ahead` bytes further on is prefetched.
+// Between lanes and host memory.
 typedef struct SimdTransfer {
     // Lane `first` goes to `at`, and each next one `step` bytes on.
-    void (*line)(void *lanes, size_t first, size_t end, uintptr_t at, uint64_t step,
-                 uint64_t ahead);
+    void (*line)(void *lanes, size_t first, size_t end, uintptr_t at, uint64_t step);
+    // The memory that lies `ahead` bytes further on is prefetched.
     void (*rows)(void *lanes, const Rows *rows, const Affine *address, uint64_t ahead);
     // To base + scale * indices[lane], and to base + offsets[lane].
     void (*indexed)(void *lanes, uintptr_t base, const int32_t *indices, uint64_t scale,
@@ -126,7 +127,7 @@ typedef struct Simd {
     SimdTransfer loads[LOAD_COUNT], stores[STORE_COUNT];
     VectorLoop *vector_loads[VECTOR_COUNT], *vector_stores[VECTOR_COUNT];
     SimdWidth widths[2]; // 32 and 64 bits
-    void (*bound)(IndexBounds *out, const int32_t *indices, const Mask *mask, unsigned warps);
+    void (*bound)(IndexBounds *out, const int32_t *indices, size_t count);
     // In each warp, lane i takes lane `sources[i]`, or 0 if that is not in `present`.
     void (*shuffle)(uint32_t *out, const uint32_t *in, const uint32_t *sources, const Mask *present,
                     unsigned warps);

@@ -5,8 +5,6 @@
 #include "sim/semantics/segments.h"
 #include "sim/simd/steps.h"
 
-#define STEP static inline __attribute__((always_inline))
-
 enum { ONE_BITS = 0x3F800000 };
 
 // whole + part / 2^OFFSET_BITS, in the unit of its table.

@@ -16,6 +16,9 @@
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 
+// For one that a compiler might not inline, and whose loop would then not be vector code.
+#define STEP static inline __attribute__((always_inline))
+
 #define REINTERPRET(name, From, To)                                                                \
     static inline To name(From value) {                                                            \
         To result;                                                                                 \
@@ -57,6 +60,11 @@ static inline u32 quotient_s32(s32 a, s32 b) {
 
 static inline u32 quotient_u32(u32 a, u32 b) {
     return b < 2 ? a : (u32)(s32)((f64)a / MAX(b, 2));
+}
+
+// With the reciprocal of a divisor of at least 2. The half keeps the product from a whole number.
+static inline s32 quotient_by(f64 a, f64 reciprocal) {
+    return (s32)((a + copysign(0.5, a)) * reciprocal);
 }
 
 static inline u64 quotient_s64(s64 a, s64 b) {

@@ -5,6 +5,14 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-signed-char-misuse)
 
+#if defined(__AVX512F__)
+enum { VECTOR_BYTES = 64 };
+#elif defined(__AVX2__)
+enum { VECTOR_BYTES = 32 };
+#else
+enum { VECTOR_BYTES = 16 };
+#endif
+
 // Runs the statement with `at`, `lane` and `count` set for each row of threads. Whole rows of the
 // usual widths have their own loop, in which the compiler knows the count.
 #define EACH_ROW(rows, address, ...)                                                               \
@@ -32,36 +40,67 @@
         }                                                                                          \
     }
 
-// Most rows are a few vectors long, too short for the compiler's general loop to pay. A piece is
-// read before any of it is written, which spares the compiler from proving that they are apart.
-#define COPY_PIECE(To, to, value_of_i, length)                                                     \
+// As much of `bytes` as one of the host's vectors holds. A compiler left to itself turns these
+// short copies into moves of a word at a time.
+#define PIECE(T, bytes)                                                                            \
+    T __attribute__((vector_size((bytes) < VECTOR_BYTES ? (bytes) : VECTOR_BYTES), aligned(1)))
+
+#define COPY_PIECES(bytes)                                                                         \
     {                                                                                              \
-        To piece[length];                                                                          \
-        for (size_t j = 0, i = done; j < length; j++, i++) piece[j] = value_of_i;                  \
-        for (size_t j = 0; j < length; j++) (to)[done + j] = piece[j];                             \
-        done += length;                                                                            \
+        typedef PIECE(uint8_t, bytes) Piece;                                                       \
+        for (size_t i = 0; i < (bytes) / sizeof(Piece); i++)                                       \
+            ((Piece *)(to + done))[i] = ((const Piece *)(from + done))[i];                         \
+        done += (bytes);                                                                           \
     }
 
-#define COPY_ROW(To, to, value_of_i, size)                                                         \
-    size_t done = 0;                                                                               \
-    while (done + 16 <= count) {                                                                   \
-        for (size_t line = 0; line != (16 * (size) + 63) / 64 * 64; line += 64)                    \
-            __builtin_prefetch((const void *)(at + done * (size) + line + ahead));                 \
-        COPY_PIECE(To, to, value_of_i, 16)                                                         \
-    }                                                                                              \
-    if (count & 8) COPY_PIECE(To, to, value_of_i, 8)                                               \
-    if (count & 4) COPY_PIECE(To, to, value_of_i, 4)                                               \
-    if (count & 2) COPY_PIECE(To, to, value_of_i, 2)                                               \
-    if (count & 1) COPY_PIECE(To, to, value_of_i, 1)
+// The size is a multiple of four.
+STEP void copy_words(uint8_t *to, const uint8_t *from, size_t size) {
+    size_t done = 0;
+    while (done + 256 <= size) COPY_PIECES(256)
+    if (size & 128) COPY_PIECES(128)
+    if (size & 64) COPY_PIECES(64)
+    if (size & 32) COPY_PIECES(32)
+    if (size & 16) COPY_PIECES(16)
+    if (size & 8) COPY_PIECES(8)
+    if (size & 4) COPY_PIECES(4)
+}
 
-#define UNROLLED _Pragma("GCC unroll 4")
+#define COPY_ROW(To, to, From, from)                                                               \
+    if (sizeof(To) == sizeof(From)) {                                                              \
+        copy_words((uint8_t *)(to), (const uint8_t *)(from), count * sizeof(To));                  \
+    } else {                                                                                       \
+        ACROSS (i, count) ((To *)(to))[i] = ((const From *)(from))[i];                             \
+    }
+
+#define FILL_ROW(T, to, value)                                                                     \
+    {                                                                                              \
+        typedef PIECE(T, 8 * sizeof(T)) Piece;                                                     \
+        const T one = value;                                                                       \
+        size_t done = 0;                                                                           \
+        for (; done < count / 8 * 8; done += sizeof(Piece) / sizeof(T))                            \
+            *(Piece *)(to + done) = (Piece){0} + one;                                              \
+        for (size_t i = done; i < count && i < done + 7; i++) (to)[i] = one;                       \
+    }
+
+// The host follows a stream of whole lines by itself, but not the short rows of a tile.
+#define PREFETCH_ROW(M)                                                                            \
+    for (size_t done = 0; done < count * sizeof(M); done += 64)                                    \
+    __builtin_prefetch((const void *)(at + done + ahead))
+
+// A lane at a time. The empty asm keeps GCC from assembling vectors out of them, which is slower.
+#define SINGLY(first, end, statement)                                                              \
+    _Pragma("GCC unroll 4") for (size_t i = first; i < end; i++) {                                 \
+        statement;                                                                                 \
+        __asm__ volatile("");                                                                      \
+    }
+#define STRIDED(statement) SINGLY(0, count, statement)
 
 // Runs the statement for each lane `i` of the mask, in order.
 #define EACH_LISTED(mask, statement)                                                               \
     EACH_BIT (warp, mask_warps(mask)) {                                                            \
         const size_t first = (size_t)warp * WARP_LANES;                                            \
         if ((mask)->warps[warp] == UINT32_MAX) {                                                   \
-            UNROLLED for (size_t i = first; i < first + WARP_LANES; i++) statement;                \
+            SINGLY(first, first + WARP_LANES, statement)                                           \
             continue;                                                                              \
         }                                                                                          \
         EACH_BIT (bit, (mask)->warps[warp]) {                                                      \
@@ -71,14 +110,16 @@
     }
 
 #define X(name, M, T)                                                                              \
-    static void load_##name##_line(void *lanes, size_t first, size_t end, uintptr_t at, u64 step,  \
-                                   u64 ahead) {                                                    \
+    static void load_##name##_line(void *lanes, size_t first, size_t end, uintptr_t at,            \
+                                   u64 step) {                                                     \
         T *to = (T *)lanes + first;                                                                \
         const size_t count = end - first;                                                          \
         if (step == sizeof(M)) {                                                                   \
-            COPY_ROW(T, to, ((const M *)at)[i], sizeof(M))                                         \
+            COPY_ROW(T, to, M, at)                                                                 \
+        } else if (step == -sizeof(M) && sizeof(M) == sizeof(T)) {                                 \
+            ACROSS (i, count) to[i] = *((const M *)at - i);                                        \
         } else {                                                                                   \
-            UNROLLED for (size_t i = 0; i < count; i++) to[i] = *(const M *)(at + i * step);       \
+            STRIDED(to[i] = *(const M *)(at + i * step))                                           \
         }                                                                                          \
     }                                                                                              \
     static void load_##name##_rows(void *lanes, const Rows *rows, const Affine *address,           \
@@ -86,11 +127,11 @@
         T *to = lanes;                                                                             \
         const u64 step = address->strides[0];                                                      \
         if (step == sizeof(M)) {                                                                   \
-            EACH_ROW(rows, address, COPY_ROW(T, to + lane, ((const M *)at)[i], sizeof(M)))         \
+            EACH_ROW(rows, address, PREFETCH_ROW(M); COPY_ROW(T, to + lane, M, at))                \
         } else if (step == 0) {                                                                    \
-            EACH_ROW(rows, address, T value = *(const M *)at; COPY_ROW(T, to + lane, value, 0))    \
+            EACH_ROW(rows, address, FILL_ROW(T, to + lane, *(const M *)at))                        \
         } else {                                                                                   \
-            EACH_ROW(rows, address, load_##name##_line(to, lane, lane + count, at, step, ahead))   \
+            EACH_ROW(rows, address, STRIDED(to[lane + i] = *(const M *)(at + i * step)))           \
         }                                                                                          \
     }                                                                                              \
     static void load_##name##_indexed(void *lanes, uintptr_t base, const s32 *indices, u64 scale,  \
@@ -106,14 +147,16 @@ SIMD_LOADS(X)
 
 // Of lanes that store to one address, the last wins.
 #define X(name, M, T)                                                                              \
-    static void store_##name##_line(void *lanes, size_t first, size_t end, uintptr_t at, u64 step, \
-                                    u64 ahead) {                                                   \
+    static void store_##name##_line(void *lanes, size_t first, size_t end, uintptr_t at,           \
+                                    u64 step) {                                                    \
         const T *from = (const T *)lanes + first;                                                  \
         const size_t count = end - first;                                                          \
         if (step == sizeof(M)) {                                                                   \
-            COPY_ROW(M, (M *)at, from[i], sizeof(M))                                               \
+            COPY_ROW(M, at, T, from)                                                               \
+        } else if (step == -sizeof(M) && sizeof(M) == sizeof(T)) {                                 \
+            ACROSS (i, count) *((M *)at - i) = from[i];                                            \
         } else {                                                                                   \
-            UNROLLED for (size_t i = 0; i < count; i++) * (M *)(at + i * step) = from[i];          \
+            STRIDED(*(M *)(at + i * step) = from[i])                                               \
         }                                                                                          \
     }                                                                                              \
     static void store_##name##_rows(void *lanes, const Rows *rows, const Affine *address,          \
@@ -121,10 +164,9 @@ SIMD_LOADS(X)
         const T *from = lanes;                                                                     \
         const u64 step = address->strides[0];                                                      \
         if (step == sizeof(M)) {                                                                   \
-            EACH_ROW(rows, address, COPY_ROW(M, (M *)at, from[lane + i], sizeof(M)))               \
+            EACH_ROW(rows, address, PREFETCH_ROW(M); COPY_ROW(M, at, T, from + lane))              \
         } else {                                                                                   \
-            EACH_ROW(rows, address,                                                                \
-                     store_##name##_line(lanes, lane, lane + count, at, step, ahead))              \
+            EACH_ROW(rows, address, STRIDED(*(M *)(at + i * step) = from[lane + i]))               \
         }                                                                                          \
     }                                                                                              \
     static void store_##name##_indexed(void *lanes, uintptr_t base, const s32 *indices, u64 scale, \
@@ -138,18 +180,52 @@ SIMD_LOADS(X)
 SIMD_STORES(X)
 #undef X
 
+typedef u64 Pair __attribute__((vector_size(16)));
+typedef u32 Quad __attribute__((vector_size(16), aligned(4)));
+
+// Four words from each of four places, to one from each in four others.
+STEP void transpose(u32 *const *to, const u32 *const *from) {
+    const Quad a = *(const Quad *)from[0], b = *(const Quad *)from[1], c = *(const Quad *)from[2],
+               d = *(const Quad *)from[3];
+    const Quad ab_low = {a[0], b[0], a[1], b[1]}, ab_high = {a[2], b[2], a[3], b[3]};
+    const Quad cd_low = {c[0], d[0], c[1], d[1]}, cd_high = {c[2], d[2], c[3], d[3]};
+    const Pair p = (Pair)ab_low, q = (Pair)cd_low, r = (Pair)ab_high, s = (Pair)cd_high;
+    *(Quad *)to[0] = (Quad)(Pair){p[0], q[0]};
+    *(Quad *)to[1] = (Quad)(Pair){p[1], q[1]};
+    *(Quad *)to[2] = (Quad)(Pair){r[0], s[0]};
+    *(Quad *)to[3] = (Quad)(Pair){r[1], s[1]};
+}
+
+// Moves vectors of four words, four lanes at a time. Gives how many lanes it has done.
+STEP size_t move_quads(u32 *const *elements, u32 *memory, size_t count, bool stores) {
+    u32 *const x = elements[0], *const y = elements[1], *const z = elements[2],
+               *const w = elements[3];
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4, memory += 16) {
+        u32 *const lanes[] = {x + i, y + i, z + i, w + i};
+        u32 *const vectors[] = {memory, memory + 4, memory + 8, memory + 12};
+        transpose(stores ? vectors : lanes, (const u32 *const *)(stores ? lanes : vectors));
+    }
+    return i;
+}
+
+#define MOVE_VECTORS(M, T, COUNT, stores, statement)                                               \
+    T *lanes[4] = {0};                                                                             \
+    for (size_t j = 0; j < COUNT; j++) lanes[j] = (T *)elements[j] + first;                        \
+    if (COUNT == 4 && sizeof(M) == 4) {                                                            \
+        size_t done = move_quads((u32 **)lanes, (u32 *)at, end - first, stores);                   \
+        SINGLY(done, end - first, for (size_t j = 0; j < COUNT; j++) statement)                    \
+    } else {                                                                                       \
+        ACROSS (i, end - first)                                                                    \
+            for (size_t j = 0; j < COUNT; j++) statement;                                          \
+    }
+
 #define X(name, M, T, COUNT)                                                                       \
     static void load_##name(Lanes *const *elements, size_t first, size_t end, uintptr_t at) {      \
-        T *to[COUNT];                                                                              \
-        for (size_t j = 0; j < COUNT; j++) to[j] = (T *)elements[j] + first;                       \
-        ACROSS (i, end - first)                                                                    \
-            for (size_t j = 0; j < COUNT; j++) to[j][i] = ((const M *)at)[i * COUNT + j];          \
+        MOVE_VECTORS(M, T, COUNT, false, lanes[j][i] = ((const M *)at)[i * COUNT + j])             \
     }                                                                                              \
     static void store_##name(Lanes *const *elements, size_t first, size_t end, uintptr_t at) {     \
-        const T *from[COUNT];                                                                      \
-        for (size_t j = 0; j < COUNT; j++) from[j] = (const T *)elements[j] + first;               \
-        ACROSS (i, end - first)                                                                    \
-            for (size_t j = 0; j < COUNT; j++) ((M *)at)[i * COUNT + j] = from[j][i];              \
+        MOVE_VECTORS(M, T, COUNT, true, ((M *)at)[i * COUNT + j] = lanes[j][i])                    \
     }
 SIMD_VECTORS(X)
 #undef X

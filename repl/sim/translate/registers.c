@@ -1,5 +1,6 @@
 #include "sim/translate/registers.h"
 
+#include "sim/instructions/instructions.h"
 #include "sim/translate/graph.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -45,6 +46,14 @@ void registers_drop_unused(Arena *scratch, Lowering *lowering) {
         op->run = NULL;
         EACH_SOURCE (source, op) reads[source->slot]--;
     }
+}
+
+void registers_loosen_nans(Arena *scratch, Lowering *lowering) {
+    bool *shows_bits = ARENA_ARRAY(scratch, bool, lowering->register_count);
+    VEC_EACH (op, &lowering->ops)
+        EACH_SOURCE (source, op) shows_bits[source->slot] |= op->run && !op->reads_floats;
+    VEC_EACH (op, &lowering->ops)
+        if (op->is_pure && !shows_bits[op->results->slot]) operation_loosen(op);
 }
 
 typedef struct Link {

@@ -7,5 +7,7 @@
 void registers_fold_constants(Arena *scratch, Lowering *lowering);
 // Takes the handler from each pure op whose result nothing reads.
 void registers_drop_unused(Arena *scratch, Lowering *lowering);
+// A NaN that only goes into more arithmetic need not be turned into the GPU's.
+void registers_loosen_nans(Arena *scratch, Lowering *lowering);
 // Gives each operand its slot, and each result its liveness. The ops are in their final order.
 void registers_assign(Arena *scratch, Lowering *lowering, Function *function);

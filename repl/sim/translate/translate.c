@@ -6,6 +6,7 @@
 #include "sim/translate/graph.h"
 #include "sim/translate/loops.h"
 #include "sim/translate/registers.h"
+#include "sim/translate/traits.h"
 #include "sim/translate/variables.h"
 
 typedef struct Survey {
@@ -68,6 +69,7 @@ static void lower_instructions(Arena *scratch, Lowering *lowering) {
         if (lowering->program->extra_events.steps) step_lower(lowering);
         instruction_lower(lowering);
         if (lowering->program->refusal) return;
+        traits_note(lowering, starts[i]);
         starts[i + 1] = (int32_t)lowering->ops.count;
     }
     lower_end(lowering);
@@ -82,6 +84,7 @@ static void finish_function(Arena *scratch, Lowering *lowering, Function *functi
     OpList *ops = &lowering->ops;
     registers_fold_constants(scratch, lowering);
     registers_drop_unused(scratch, lowering);
+    registers_loosen_nans(scratch, lowering);
     graph_lay_out(scratch, ops);
     Loop *loops = loops_find(scratch, lowering);
     registers_assign(scratch, lowering, function);
