@@ -236,7 +236,7 @@ static void draw_lanes(const Landing *landing, double top, double row, const dou
 
 static double draw_banks(const Landing *landing, double top, double fall) {
     ChartPlace place = {top + fall + 1, LEFT, .pitch = (double)WIDTH / BANK_COUNT};
-    double columns[WARP_LANES];
+    double columns[WARP_LANES] = {0};
     LANES_EACH (lane, landing->site->worst.mask)
         columns[lane] = chart_column(place, landing->lanes[lane].column) + place.pitch / 2;
     draw_lanes(landing, top, top + fall, columns);
@@ -286,7 +286,7 @@ static double draw_sectors(const Landing *landing, double top, double fall) {
     place.pitch = (WIDTH - gaps) / (double)chart.column_count;
     if (span > 1) place.pitch = MIN(place.pitch, (double)WIDTH / WARP_LANES);
     place.column += (WIDTH - gaps - place.pitch * (double)chart.column_count) / 2;
-    double columns[WARP_LANES];
+    double columns[WARP_LANES] = {0};
     LANES_EACH (lane, landing->site->worst.mask) {
         size_t column = landing->lanes[lane].row * span + landing->lanes[lane].column % span;
         columns[lane] = chart_column(place, column) + place.pitch / 2;

@@ -13,10 +13,22 @@ static unsigned line_of(const FlowSheet *sheet, const FlowRow *row) {
     return sheet->rows.steps->flow->trace->lines.items[row->line].source.line;
 }
 
-// On a terminal, an arrow that is not straight leaves and arrives beside the middle of its cells.
-static DrawingMark route(const FlowSheet *sheet, const FlowLink *link) {
+// Whether a straight arrow starts where `link` does, and no arrow runs the other way.
+static bool may_branch_off(const FlowLinks *links, const FlowLink *link) {
+    bool has_straight = false;
+    VEC_EACH (other, &links->all) {
+        if (other->distance && (other->distance < 0) != (link->distance < 0)) return false;
+        has_straight |= !other->distance && other->from == link->from;
+    }
+    return has_straight;
+}
+
+// On a terminal, an arrow that is not straight arrives beside the middle of its cell. It branches
+// off a straight one, or else leaves beside the middle too.
+static DrawingMark route(const FlowSheet *sheet, const FlowLinks *links, const FlowLink *link) {
     double side = (link->distance > 0) - (link->distance < 0);
-    return (DrawingMark){MARK_ARROW, sheet->row, flow_sheet_middle(sheet, link->from) - side,
+    double start = flow_sheet_middle(sheet, link->from) - (may_branch_off(links, link) ? 0 : side);
+    return (DrawingMark){MARK_ARROW, sheet->row, start,
                          .style = link->distance ? FLOW_THREAD_STYLE : STYLE_DIM,
                          .end = {.column = flow_sheet_middle(sheet, link->to) + side}};
 }
@@ -34,7 +46,7 @@ static size_t lay_tracks(const FlowSheet *sheet, const FlowLinks *links, Drawing
     size_t tracks = 1;
     for (size_t i = 0; i < links->all.count; i++) {
         if (links->all.items[i].from == SIZE_MAX) return 0;
-        arrows[i] = route(sheet, &links->all.items[i]);
+        arrows[i] = route(sheet, links, &links->all.items[i]);
         arrows[i].turn_row = sheet->row;
         for (size_t other = 0; links->all.items[i].distance && other < i;) {
             bool collides = collide(&arrows[other], &arrows[i]);

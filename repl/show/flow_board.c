@@ -23,6 +23,16 @@ static BoardAxis window_of(int64_t least, int64_t most, int64_t size, int64_t wh
     return axis;
 }
 
+// So that a matrix keeps its proportions, unless too little would be left of it.
+static void match_step(BoardAxis *axis, BoardAxis other) {
+    enum { FEWEST_CELLS = 16 };
+    int64_t end = axis->first + axis->count * axis->step;
+    if (other.step <= axis->step || end - axis->first < FEWEST_CELLS * other.step) return;
+    axis->step = other.step;
+    axis->first -= axis->first % axis->step;
+    axis->count = (int64_t)divide_up(end - axis->first, axis->step);
+}
+
 static const char *label_of(Drawing *drawing, const FlowBoard *board, const PanelCell *cell) {
     const Dataflow *flow = board->panels->steps->flow;
     const DataflowValue *value = &flow->values.items[cell->value];
@@ -151,10 +161,13 @@ FlowBoard flow_board_fit(Drawing *drawing, const FlowPanels *panels, const FlowP
     columns = fmax(columns - board.margin, 4);
     board.across = window_of(panel->least.x, panel->most.x, (int64_t)size.columns, whole, margin,
                              is_picture ? 72 : (int64_t)columns);
-    if (is_picture)
+    if (is_picture) {
+        match_step(&board.down, board.across);
+        match_step(&board.across, board.down);
         size_picture(&board, widest_label(drawing, &board), columns, rows);
-    else
+    } else {
         size_text(&board, widest_label(drawing, &board), columns);
+    }
     name_board(drawing, &board);
     double caption = (double)unicode_width(board.caption) * (is_picture ? SMALL_TYPE : 1);
     double words = fmax((double)unicode_width(board.title), caption);

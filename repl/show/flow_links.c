@@ -4,6 +4,8 @@
 
 #include "base/order.h"
 
+enum { FEW_STEPS = 2 };
+
 // In a step of one warp, all lanes run whether or not they have anything to do.
 static bool has_idle(const FlowSteps *steps, const FlowStep *step) {
     size_t live = 0;
@@ -69,8 +71,9 @@ static void keep_example(FlowLinks *links) {
 FlowLinks flow_links_find(const FlowRows *rows, size_t index, size_t most) {
     const FlowRow *row = flow_shown_row(rows, index);
     const FlowSteps *steps = rows->steps;
-    FlowLinks links = {
-        .example = SIZE_MAX, .is_straight = true, .has_idle = has_idle(steps, row->step)};
+    FlowLinks links = {.example = SIZE_MAX,
+                       .is_straight = steps->count > FEW_STEPS,
+                       .has_idle = has_idle(steps, row->step)};
     links.thread_count = count_threads(steps, row->step, &links);
     bool strides_differ = false;
     bool is_crowded = false;

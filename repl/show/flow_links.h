@@ -14,7 +14,7 @@ typedef struct FlowLink {
 typedef struct FlowLinks {
     VEC(FlowLink) all;
     size_t example; // the one slot whose arrows are drawn, where all would be too many; or SIZE_MAX
-    bool is_straight; // the step only copies each value from straight above
+    bool is_straight; // it is one step of several, and only copies each value from straight above
     bool has_idle;    // some values of the step are never used, and get no arrows
     uint64_t stride;  // the distance of every arrow that is not straight, if they agree; else 0
     size_t thread_count;

@@ -88,10 +88,12 @@ static void find_sizes(PanelMaker *maker) {
         sizes[array] = size_of(shape, may_be_matrix ? pitch_of(maker->flow, array) : 0);
     }
     if (dataflow_is_global(maker->flow, steps->subject)) return;
-    const FlowStep *step = steps->items;
-    while (step->array != steps->subject) step++;
-    sizes[step->array] =
-        size_of(&maker->flow->arrays.items[step->array].shape, pitch_of_tile(maker, step));
+    for (const FlowStep *step = steps->items; step < steps->items + steps->count; step++) {
+        if (step->array != steps->subject) continue;
+        sizes[step->array] =
+            size_of(&maker->flow->arrays.items[step->array].shape, pitch_of_tile(maker, step));
+        return;
+    }
 }
 
 // NULL if there are too many of that role.
@@ -304,6 +306,7 @@ FlowPanels flow_panels_make(Arena *arena, const FlowSteps *steps) {
         else if (step->array == steps->subject)
             add_tile(&maker, step);
     }
+    if (!maker.panels.all.count) return maker.panels;
     if (!maker.panels.phase_count) number_phases_of_reads(&maker);
     qsort_r(maker.panels.all.items, maker.panels.all.count, sizeof(FlowPanel), compare_panels,
             maker.flow);

@@ -274,6 +274,7 @@ static void choose_at(ColumnChoice *choice, size_t at) {
 }
 
 static void choose(ColumnChoice *choice, int64_t column) {
+    if (!choice->used.count) return;
     const int64_t *found =
         bsearch(&column, choice->used.items, choice->used.count, sizeof column, compare_numbers);
     if (found) choose_at(choice, found - choice->used.items);
@@ -290,9 +291,11 @@ static void choose_ancestors(const FlowRows *rows, ColumnChoice *choice) {
         id = 0;
         for (uint32_t i = 0; i < MIN(value->source_count, MOST_FOLLOWED); i++) {
             uint32_t source = dataflow_sources(rows->steps->flow, value)[i];
-            const FlowRow *above =
-                rows->row_of[source] ? &rows->all.items[rows->row_of[source] - 1] : row - 1;
-            if (above < rows->all.items || above->array != value_of(rows, source)->array) continue;
+            // An input is looked for in the row just above.
+            size_t place =
+                rows->row_of[source] ? rows->row_of[source] : (size_t)(row - rows->all.items);
+            const FlowRow *above = place ? &rows->all.items[place - 1] : NULL;
+            if (!above || above->array != value_of(rows, source)->array) continue;
             int64_t source_column = (int64_t)value_of(rows, source)->element - above->base;
             choose(choice, source_column);
             if (!id || source_column == column) id = source;

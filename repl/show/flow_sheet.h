@@ -1,6 +1,8 @@
 // What flow_tree.c, which draws the rows, shares with flow_arrows.c, which draws between them.
 #pragma once
 
+#include <math.h>
+
 #include "show/flow_links.h"
 #include "view/drawing.h"
 
@@ -19,7 +21,7 @@ typedef struct FlowSheet {
 // The column of the character in the middle of a slot.
 static inline double flow_sheet_middle(const FlowSheet *sheet, size_t slot) {
     if (sheet->drawing->is_picture) return sheet->lefts[slot] + sheet->pitch / 2 - 0.5;
-    return sheet->lefts[slot] + (double)((size_t)(sheet->pitch - 1) / 2);
+    return sheet->lefts[slot] + floor((sheet->pitch - 1) / 2);
 }
 
 enum { FLOW_THREAD_STYLE = STYLE_SERIES + 1 };

@@ -153,7 +153,7 @@ static void add_legend(const TileSheet *sheet) {
             has_halo |= cell->is_halo;
         }
     }
-    add_phase_keys(sheet);
+    if (panels->all.items->role != PANEL_RESULT) add_phase_keys(sheet);
     if (has_halo)
         add_key(sheet, PANEL_TILE, (PanelCell){.is_halo = true},
                 sheet->has_labels && !drawing->is_picture ? "or h: halo" : "halo");
@@ -182,6 +182,8 @@ static const char *title_of(Drawing *drawing, const FlowPanels *panels) {
     const FlowSteps *steps = panels->steps;
     const char *name = steps->flow->arrays.items[steps->subject].name;
     const char *how = panels->phase_count > 1 ? ", phase by phase" : "";
+    if (panels->all.items->role == PANEL_RESULT)
+        return drawing_format(drawing, "The part of `%s` that one block writes", name);
     if (dataflow_is_global(steps->flow, steps->subject))
         return drawing_format(drawing, "What one block reads to make its part of `%s`%s", name,
                               how);

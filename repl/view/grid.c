@@ -28,7 +28,7 @@ static GridRoom picture_room(const Grid *grid) {
     bool flows = dim3_dimensions(grid->boxes) == 1 && dim3_dimensions(grid->cells) == 1;
     if (grid->kind == GRID_ARRAY) return (GridRoom){flows ? 160 : 240, 100, 44};
     if (flows && grid->cells.x < WARP_LANES) return (GridRoom){DRAWING_SLIDE_COLUMNS, 28, 20};
-    return (GridRoom){flows ? 156 : 172, 44, 28};
+    return (GridRoom){flows ? 156 : 172, dim3_dimensions(grid->boxes) == 3 ? 36 : 26, 22};
 }
 
 static bool draw_picture(GridSheet *sheet, const Grid *grid, Error *error) {

@@ -74,10 +74,7 @@ bool grid_draw_raster(GridSheet *sheet, Error *error) {
     *image =
         (PictureImage){pixels, width, height, .scale = MAX(USUAL_PIXELS / MAX(width, height), 1)};
     grid_draw_heading(sheet);
-    drawing_add(drawing,
-                (DrawingMark){MARK_RASTER, drawing->rows, 0,
-                              width * image->scale / DRAWING_COLUMN_PIXELS + 1,
-                              height * image->scale / DRAWING_ROW_PIXELS + 1, .image = image});
+    drawing_add(drawing, (DrawingMark){MARK_RASTER, .image = image});
     describe(sheet, width);
     grid_draw_keys(sheet);
     return true;

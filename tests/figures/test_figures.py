@@ -114,7 +114,7 @@ class Figures(Case):
         )
 
     def test_a_flow_adds_up(self):
-        """In a kernel that only adds, each value is the sum of those that it is said to come from."""
+        """In a kernel that only adds, each value is the sum of its stated sources."""
         data = [(7 * i * i + 3) % 101 for i in range(128)]
         for launch, array in [
             ("by_halves<<<1, 128, 512>>>(in, out)", "s"),
@@ -124,8 +124,10 @@ class Figures(Case):
             ("hillis_steele<<<1, 64, 512>>>(in, out, 64)", "temp"),
             ("blelloch<<<1, 32, 256>>>(in, 64)", "s"),
         ]:
-            script = f'compile "kernels.cu"\nalloc int in[] = {{{str(data)[1:-1]}}}, out[128]\ntrace {launch}\n'
-            table = self.run_script(f"{script}fill in = 0\nflow {array}", "--format csv")
+            script = f'compile "kernels.cu"\nalloc int in[] = {{{str(data)[1:-1]}}}, out[128]\n'
+            table = self.run_script(
+                f"{script}trace {launch}\nfill in = 0\nflow {array}", "--format csv"
+            )
             held = {f"in[{i}]": value for i, value in enumerate(data)}
             steps = itertools.groupby(csv.DictReader(io.StringIO(table)), lambda row: row["step"])
             for count, (_, rows) in enumerate(steps, 1):
@@ -148,7 +150,9 @@ class Figures(Case):
 
     def test_blocks_that_touch_differ_in_colour_and_a_few_do_in_grey(self):
         self.run_script(
-            'alloc float in[32][32] = {0}, out[32][32]\ntrace transpose_naive<<<dim3(1, 4), dim3(32, 8)>>>(in, out, 32, 32)\nshow out by writer to "few.svg"\n'
+            "alloc float in[32][32] = {0}, out[32][32]\n"
+            "trace transpose_naive<<<dim3(1, 4), dim3(32, 8)>>>(in, out, 32, 32)\n"
+            'show out by writer to "few.svg"\n'
             "__global__ void scatter(int *x) { x[blockIdx.x % 4 * 8 + blockIdx.x / 4] = 1; }\n"
             'alloc int x[4][8]\ntrace scatter<<<32, 1>>>(x)\nshow x by writer to "many.svg"'
         )

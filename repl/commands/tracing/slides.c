@@ -108,7 +108,8 @@ static bool add_flows(Deck *deck) {
     Invocation *call = deck->call;
     size_t count = 0;
     VEC_EACH (array, &deck->trace->arrays) {
-        if (array->space != SPACE_SHARED || !*array->subject.name || count == MOST_FLOWS) continue;
+        if (array->space != SPACE_SHARED || count == MOST_FLOWS) continue;
+        if (!*array->subject.name || shape_count(&array->subject.shape) < 2) continue;
         count++;
         TraceTarget target = target_of_shared(call->arena, array);
         if (!add_flow(deck, &target)) return false;
