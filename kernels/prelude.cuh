@@ -152,3 +152,8 @@ template <class...> class vector { void *host_only[3]; };
 template <class...> class function { void *host_only[4]; };
 class string { void *host_only[4]; };
 } // namespace std
+
+// NVRTC declares this for kernels, and leaves it to a host header to define.
+template <typename T> static __inline__ __device__ cudaError_t cudaMalloc(T **pointer, size_t bytes) {
+    return cudaMalloc((void **)pointer, bytes);
+}

@@ -8,6 +8,7 @@
 enum { MAX_WARNINGS = 20, MAX_LINES_NAMED = 8 };
 
 void causes_add(Causes *causes, const DiagnosticContext *diagnostics, const Finding *finding) {
+    if (finding->diagnostics) diagnostics = finding->diagnostics;
     ContextLine first = context_line(diagnostics, finding->first.instruction), second = first;
     if (finding->second.instruction)
         second = context_line(diagnostics, finding->second.instruction);
@@ -111,6 +112,8 @@ static bool explains(const PlacedFinding *cause, const PlacedFinding *effect) {
     case FINDING_LOCAL_POINTER: return kind == FINDING_UNSET;
     case FINDING_MASK: return kind == FINDING_ABSENT_LANE;
     case FINDING_ABSENT_LANE: return finding_is_race(kind) && reaches_address_of(cause, effect);
+    case FINDING_NESTED_RACE:
+        return kind == FINDING_UNWRITTEN_GLOBAL && share_a_line(cause, effect);
     case FINDING_GLOBAL_RACE:
     case FINDING_SHARED_RACE:
         if (finding_is_race(kind)) return gives_index(&cause->finding, &effect->finding);
@@ -186,6 +189,7 @@ void causes_explain(Causes *causes, Error *warnings) {
         Error *warning = error_append(warnings);
         all[i].finding.explain(all[i].diagnostics, &all[i].finding, warning);
         note_other_lines(causes, &all[i], warning);
+        describe_origin(warning, all[i].diagnostics);
     }
     if (told > MAX_WARNINGS)
         error_set(error_append(warnings), "%s has more mistakes than these %d: mend them first",

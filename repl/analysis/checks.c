@@ -88,6 +88,7 @@ bool checks_pass(const Checks *checks, Error *error) {
         VEC_EACH (finding, &checks->items[i]->findings.list) {
             if (finding->kind != FINDING_BOUNDS) continue;
             finding->explain(checks->inspection.diagnostics, finding, error);
+            describe_origin(error, checks->inspection.diagnostics);
             return false;
         }
     }
@@ -117,6 +118,10 @@ void checks_gather(const Checks *checks, Findings *warnings) {
 
 const DiagnosticContext *checks_diagnostics(const Checks *checks) {
     return checks->inspection.diagnostics;
+}
+
+CheckDepth checks_depth(const Checks *checks) {
+    return checks->inspection.depth;
 }
 
 bool checks_found(const Checks *checks, FindingKind kind) {

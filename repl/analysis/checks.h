@@ -60,6 +60,7 @@ void checks_tell_stores(const Checks *checks,
 bool checks_pass(const Checks *checks, Error *error);
 void checks_gather(const Checks *checks, Findings *warnings); // adds the others
 NEVER_NULL const DiagnosticContext *checks_diagnostics(const Checks *checks);
+CheckDepth checks_depth(const Checks *checks);
 bool checks_found(const Checks *checks, FindingKind kind);
 // How many blocks, from the first, it takes to include each finding of garbage. 0 if there is none.
 uint64_t checks_blocks_with_garbage(const Checks *checks);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "cxx/lexer.h"
-#include "ptx/ptx.h"
+#include "ptx/grid_sync.h"
 
 enum { CALLS_FOLLOWED = 3 };
 
@@ -173,6 +173,13 @@ static void put_element_thread(Text *text, const DiagnosticContext *diagnostics,
     }
 }
 
+void describe_ranks(Text *text, Dim3 grid, Dim3 block_size, uint64_t block, uint32_t thread) {
+    text_puts(text, "thread ");
+    dim3_put_index(text, block_size, dim3_index(block_size, thread));
+    text_puts(text, " of block ");
+    dim3_put_index(text, grid, dim3_index(grid, block));
+}
+
 void describe_thread(Text *text, const DiagnosticContext *diagnostics, Dim3 block, Dim3 thread) {
     const Launch *launch = diagnostics->launch;
     if (diagnostics->elements) {
@@ -180,10 +187,22 @@ void describe_thread(Text *text, const DiagnosticContext *diagnostics, Dim3 bloc
         put_element_thread(text, diagnostics, first + dim3_rank(launch->block, thread));
         return;
     }
-    text_puts(text, "thread ");
-    dim3_put_index(text, launch->block, thread);
-    text_puts(text, " of block ");
-    dim3_put_index(text, launch->grid, block);
+    describe_ranks(text, launch->grid, launch->block, dim3_rank(launch->grid, block),
+                   dim3_rank(launch->block, thread));
+}
+
+void describe_origin(Error *error, const DiagnosticContext *diagnostics) {
+    if (!diagnostics->launcher) return;
+    error_note(error, "That is child %u. %s launched it, in %s.", diagnostics->child,
+               diagnostics->parent_title, diagnostics->launcher);
+}
+
+bool context_is_of_runtime(const DiagnosticContext *diagnostics, const AccessEvent *access) {
+    if (access->region->space != SPACE_GLOBAL) return false;
+    if (access->order != ORDER_WEAK && ptx_is_grid_sync(access->instruction)) return true;
+    if (!diagnostics->queue_memory) return false;
+    DeviceAddress start = access->region->start;
+    return start == diagnostics->queue_memory || start == diagnostics->queue_variable;
 }
 
 void describe_positions(Text *text, uint64_t positions) {

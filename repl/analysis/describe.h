@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diagnostic_context.h"
+#include "device/event.h"
 
 // A buffer or a variable, seen as an array.
 typedef struct MemoryObject {
@@ -23,11 +24,17 @@ const ContextBuffer *context_buffer_near(const DiagnosticContext *diagnostics,
 // Whether one of the launch's arguments points into these bytes.
 bool context_is_argument(const Launch *launch, DeviceAddress start, uint64_t bytes);
 
+// Whether the access is CUDA's own, to carry out a grid.sync() or a launch.
+bool context_is_of_runtime(const DiagnosticContext *diagnostics, const AccessEvent *access);
+
 int64_t subject_index(const MemoryObject *subject, int64_t offset); // of the element, counted flat
 // "c[1000]", "A[3][17]", "p[2].mass": what an access of `size` bytes at `offset` reaches.
 void subject_put_element(Text *text, const MemoryObject *subject, int64_t offset, uint64_t size);
 
 void describe_thread(Text *text, const DiagnosticContext *diagnostics, Dim3 block, Dim3 thread);
+// The same from the sizes of any launch, and the ranks in it.
+void describe_ranks(Text *text, Dim3 grid, Dim3 block_size, uint64_t block, uint32_t thread);
+void describe_origin(Error *error, const DiagnosticContext *diagnostics); // a note, for a child
 // "threadIdx.y and blockIdx.y". Bits 0 to 2 are threadIdx's x, y and z, and 3 to 5 are blockIdx's.
 void describe_positions(Text *text, uint64_t positions);
 // " (24 threads in all)", or nothing for one thread.

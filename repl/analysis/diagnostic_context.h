@@ -43,6 +43,12 @@ typedef struct DiagnosticContext {
     const Shape *elements;
     const char *const *subscripts;
 
+    // Where kernels launch kernels, the grids have numbers in the order in which they run. The one
+    // that the host launched has 0.
+    uint32_t child, parent;
+    const char *launcher, *parent_title; // of a child: "thread 0 of block 0 on parent:3"; or NULL
+    DeviceAddress queue_variable, queue_memory; // the device runtime's own; or 0
+
     // The live buffers, and then those lately freed, the latest first.
     const ContextBuffer *(*list_buffers)(void *context, size_t *count);
     const ContextArgument *(*list_arguments)(void *context, size_t *count);

@@ -30,6 +30,22 @@ static void gather_unwritten(const Evidence *evidence, Findings *findings) {
     }
 }
 
+void evidence_keep(const DiagnosticContext *diagnostics, const LaunchResult *result,
+                   const Checks *checks, Findings *kept) {
+    Findings found = {0};
+    if (checks) checks_gather(checks, &found);
+    // Unoptimised code reads what it then throws away, and has a check that follows such values.
+    if (!checks || checks_depth(checks) == CHECK_COMPILED)
+        gather_unwritten(&(Evidence){diagnostics, .result = result}, &found);
+    VEC_EACH (finding, &found.list) finding->diagnostics = diagnostics;
+    findings_move(kept, &found);
+}
+
+static void add_all(Findings *to, const Findings *from) {
+    if (!from) return;
+    VEC_EACH (finding, &from->list) VEC_PUSH(&to->list, *finding);
+}
+
 static bool has_kind(const Findings *findings, FindingKind kind) {
     VEC_EACH (finding, &findings->list) {
         if (finding->kind == kind) return true;
@@ -37,12 +53,16 @@ static bool has_kind(const Findings *findings, FindingKind kind) {
     return false;
 }
 
-static bool is_cleared(const Evidence *evidence, const Findings *as_written, FindingKind kind) {
+// A child's racing loads get no second look, and its garbage is judged only in a whole run.
+static bool is_cleared(const Evidence *evidence, const Findings *as_written,
+                       const Finding *finding) {
+    FindingKind kind = finding->kind;
+    bool is_of_child = finding->diagnostics != NULL;
     bool is_whole = evidence->as_written && evidence->as_written_status == LAUNCH_FINISHED;
     if (finding_is_race(kind))
-        return is_whole && checks_found_only_harmless(evidence->as_written, kind);
+        return is_whole && !is_of_child && checks_found_only_harmless(evidence->as_written, kind);
     if (has_kind(as_written, kind)) return false;
-    if (finding_is_garbage(kind)) return is_whole || evidence->drops_garbage;
+    if (finding_is_garbage(kind)) return is_whole || (evidence->drops_garbage && !is_of_child);
     return is_whole && kind == FINDING_UNWRITTEN_GLOBAL;
 }
 
@@ -60,10 +80,13 @@ bool evidence_explain(const Evidence *evidence, Error *warnings) {
     if (has_finished && evidence->compiled) checks_gather(evidence->compiled, &compiled);
     if (has_finished) gather_unwritten(evidence, &compiled);
     if (evidence->as_written) checks_gather(evidence->as_written, &as_written);
+    for (size_t i = 0; has_finished && i < COUNT_OF(evidence->of_children); i++)
+        add_all(&compiled, evidence->of_children[i]);
+    add_all(&as_written, evidence->of_children_as_written);
 
     Causes causes = {0};
     VEC_EACH (finding, &compiled.list) {
-        if (!is_cleared(evidence, &as_written, finding->kind))
+        if (!is_cleared(evidence, &as_written, finding))
             causes_add(&causes, evidence->diagnostics, finding);
     }
     bool has_failed = !has_finished || evidence->as_written_status == LAUNCH_FAULTED;

@@ -13,7 +13,15 @@ typedef struct Evidence {
     const Checks *as_written; // or NULL
     LaunchStatus as_written_status;
     bool drops_garbage; // the kernel was seen to, though `as_written` may not show it
+    // What evidence_keep kept of children: in the run, in a second that had the checks, and as it
+    // was written. Any may be NULL.
+    const Findings *of_children[2], *of_children_as_written;
 } Evidence;
+
+// Adds what a child's run has found to `kept`, which then refers to `diagnostics`. `checks` may be
+// NULL.
+void evidence_keep(const DiagnosticContext *diagnostics, const LaunchResult *result,
+                   const Checks *checks, Findings *kept);
 
 // Appends to the chain `warnings`. Of a launch that failed, it tells only what may be the cause.
 // Returns whether there was any.

@@ -198,6 +198,13 @@ static const char *cure_of_cause(FaultCause cause) {
     case CAUSE_LOCAL_ATOMIC:
         return "Each thread has its own local variables, and atomics work only on shared and "
                "global memory. To count across threads, put the variable there.";
+    case CAUSE_PRIVATE_ARGUMENT:
+        return "A child kernel can reach only global memory, and may start after its parent has "
+               "ended. Pass the value itself, or keep the data in a buffer, a __device__ variable "
+               "or memory from malloc.";
+    case CAUSE_FOREIGN_HANDLE:
+        return "Streams and events cannot be passed to a kernel. Create them in the kernel that "
+               "uses them, with cudaStreamCreateWithFlags and cudaEventCreateWithFlags.";
     default: return NULL;
     }
 }
@@ -285,4 +292,5 @@ void explain_failure(const DiagnosticContext *diagnostics, const LaunchResult *r
         error_set(error, "%s was interrupted", diagnostics->title);
         note_places(diagnostics, result, error);
     }
+    describe_origin(error, diagnostics);
 }

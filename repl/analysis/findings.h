@@ -14,7 +14,8 @@ typedef struct ThreadAccess {
 
 // In the order in which they are told: the gravest first, and causes before their effects.
 typedef enum FindingKind {
-    FINDING_BOUNDS, // an error, and no mere warning
+    FINDING_BOUNDS,       // an error, and no mere warning
+    FINDING_REFUSED_CALL, // of the device runtime
     FINDING_BARRIER,
     FINDING_SHARED_NAMES,
     FINDING_LOCAL_POINTER,
@@ -22,6 +23,7 @@ typedef enum FindingKind {
     FINDING_MASK,
     FINDING_UNSET, // a variable, a local array, the heap or a __constant__
     FINDING_UNWRITTEN_GLOBAL,
+    FINDING_NESTED_RACE, // between the grids of a family
     FINDING_GLOBAL_RACE,
     FINDING_SHARED_RACE,
     FINDING_UNWRITTEN_SHARED,
@@ -46,6 +48,9 @@ struct Finding {
     int weight;                 // of those with one cause, the first of the heaviest is told
     // Findings of a kind have one cause if they share a line, or a `cause` that is not 0.
     uint64_t cause;
+
+    // Of the grid, where kernels launch kernels; NULL for a check's own finding.
+    const DiagnosticContext *diagnostics;
 
     // The rest is for `explain`.
     EventRegion region;

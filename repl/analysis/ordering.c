@@ -242,6 +242,14 @@ void ordering_strong_access(Ordering *ordering, const AccessEvent *access, const
     }
 }
 
+VectorClock *ordering_known_by(Ordering *ordering, uint32_t thread) {
+    VectorClock *known = known_by_block(ordering);
+    if (ordering->threads_differ) vector_clock_add(&known, ordering->threads[thread].known);
+    vector_clock_take(&known, lanes_until(ordering, thread / WARP_LANES, 1u << thread % WARP_LANES,
+                                          tick(ordering)));
+    return known;
+}
+
 bool ordering_knows(const Ordering *ordering, uint32_t thread, bool is_strong, uint64_t block,
                     uint32_t other, uint32_t time) {
     if (vector_clock_has(ordering->known, block, other, time)) return true;

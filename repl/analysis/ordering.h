@@ -53,6 +53,9 @@ void ordering_fence(Ordering *ordering, const FenceEvent *fence);
 // Call it after the access itself has been recorded.
 void ordering_strong_access(Ordering *ordering, const AccessEvent *access, const Dim3 *indices);
 
+// All that comes before what the thread does next, as a new reference.
+VectorClock *ordering_known_by(Ordering *ordering, uint32_t thread);
+
 // Whether what thread `other` of `block` did at `time` comes before what `thread` does now. A
 // volatile or atomic access needs no fence to see what its thread has glimpsed.
 bool ordering_knows(const Ordering *ordering, uint32_t thread, bool is_strong, uint64_t block,

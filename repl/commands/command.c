@@ -21,6 +21,13 @@ bool command_parse_launch(Parser *parser, Stmt *stmt) {
     return stmt->launch != NULL;
 }
 
+bool command_parse_grid(Parser *parser, Stmt *stmt) {
+    if (!command_parse_launch(parser, stmt)) return false;
+    if (!parser_accept(parser, "child")) return true;
+    stmt->launch->child = expr_parse(parser);
+    return stmt->launch->child != NULL;
+}
+
 bool command_parse_name(Parser *parser, Stmt *stmt) {
     return parser_take_qualified(parser, "a kernel's name", COMMAND_ARGUMENTS(parser, stmt, Token));
 }

@@ -95,6 +95,7 @@ static inline Session *command_parser_session(const Parser *parser) {
 // Token).
 bool command_parse_file(Parser *parser, Stmt *stmt);
 bool command_parse_launch(Parser *parser, Stmt *stmt);
+bool command_parse_grid(Parser *parser, Stmt *stmt); // the same, and perhaps `child N`
 bool command_parse_name(Parser *parser, Stmt *stmt);
 bool command_parse_number(Parser *parser, Stmt *stmt); // which may be left out, into `source`
 

@@ -7,7 +7,8 @@ set_source_files_properties(toolkit.c PROPERTIES COMPILE_DEFINITIONS
 file(GLOB_RECURSE embedded LIST_DIRECTORIES false CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/kernels/* ${PROJECT_SOURCE_DIR}/scripts/*
      ${PROJECT_SOURCE_DIR}/repl/report/*.html ${PROJECT_SOURCE_DIR}/repl/report/*.css
-     ${PROJECT_SOURCE_DIR}/repl/report/*.js ${PROJECT_SOURCE_DIR}/repl/program/*.cu)
+     ${PROJECT_SOURCE_DIR}/repl/report/*.js ${PROJECT_SOURCE_DIR}/repl/program/*.cu
+     ${PROJECT_SOURCE_DIR}/repl/compile/*.cu ${PROJECT_SOURCE_DIR}/repl/compile/child_queue.h)
 # Rewritten only when it changes, so that taking a file away also remakes the table.
 file(CONFIGURE OUTPUT embedded.txt CONTENT "${embedded}" @ONLY)
 add_custom_command(

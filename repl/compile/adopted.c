@@ -1,5 +1,6 @@
 #include "compile/adopted.h"
 
+#include "compile/device_link.h"
 #include "compile/signature.h"
 #include "cxx/lexer.h"
 #include "cxx/syntax.h"
@@ -69,7 +70,7 @@ static const Kernel *make_kernel(Compiler *compiler, Build *build, const char *s
 
 Module *adopted_build(Compiler *compiler, const AdoptedPtx *adopted, const Kernel **kernels,
                       Error *error) {
-    const PtxModule *ptx = ptx_parse(adopted->text, strlen(adopted->text), error);
+    const PtxModule *ptx = device_link_parse(compiler, adopted->text, strlen(adopted->text), error);
     if (!ptx) return NULL;
     Build *build = mem_alloc(sizeof *build);
     *build = (Build){.module = {.ptx = ptx, .ptx_text = ptx->text}, .last_use = ++compiler->uses};

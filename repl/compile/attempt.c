@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "compile/device_link.h"
 #include "compile/diagnostic.h"
 #include "compile/headers.h"
 #include "compile/lines.h"
@@ -98,18 +99,22 @@ static void write_nvrtc_request(Attempt *attempt) {
 
     // Whatever is unmarked and still here is constant, or a lambda. Unused names (177, 550) are no
     // news, since the code that uses them may have been left out.
+    bool needs_runtime = program->launches || headers_need_device_runtime(&program->foreign);
     const char *const options[] = {"-default-device",
                                    program->needs_cxx20 ? "-std=c++20" : "-std=c++17",
-                                   "-device-int128", "-diag-suppress=177,550", NULL};
+                                   "-device-int128",
+                                   "-diag-suppress=177,550",
+                                   needs_runtime ? "-rdc=true" : NULL,
+                                   NULL};
+    bool needs_cudart = needs_runtime || headers_need_runtime(&program->foreign);
     const CompilerHooks *hooks = &compiler->store.hooks;
-    attempt->nvrtc =
-        (NvrtcRequest){program->text.chars,
-                       .architecture = hooks->architecture(hooks->context),
-                       .debug = is_unoptimised(compiler, request),
-                       .fast_math = compiler->options.fast_math,
-                       .minimal = !program->has_headers && !headers_need_runtime(&program->foreign),
-                       .options = arena_copy(&program->arena, options, sizeof options),
-                       .expressions = attempt->questions.expressions.items};
+    attempt->nvrtc = (NvrtcRequest){program->text.chars,
+                                    .architecture = hooks->architecture(hooks->context),
+                                    .debug = is_unoptimised(compiler, request),
+                                    .fast_math = compiler->options.fast_math,
+                                    .minimal = !program->has_headers && !needs_cudart,
+                                    .options = arena_copy(&program->arena, options, sizeof options),
+                                    .expressions = attempt->questions.expressions.items};
     text_printf(&attempt->key, "%d %d %d\n%s", attempt->nvrtc.architecture, attempt->nvrtc.debug,
                 attempt->nvrtc.fast_math, program->text.chars);
     VEC_EACH (expression, &request->expressions) text_printf(&attempt->key, "%s\n", *expression);
@@ -148,7 +153,8 @@ static Build *keep_result(Attempt *attempt, const NvrtcResult *result, Error *er
         text_puts(&ptx, result->ptx); // its debugging sections name every variable
     else
         put_without_probes(&ptx, result->ptx);
-    const PtxModule *parsed = ptx_parse(text_string(&ptx), ptx.length, error);
+    const PtxModule *parsed =
+        device_link_parse(attempt->compiler, text_string(&ptx), ptx.length, error);
     text_free(&ptx);
     if (!parsed) return NULL;
     Build *build = mem_alloc(sizeof *build);

@@ -49,7 +49,6 @@ CompileRequest check_request(Compiler *compiler, const Unit *unit, const Declara
 
 // What a kernel does that curepl cannot run, if that starts at `token`.
 static const char *obstacle_at(const Token *token) {
-    if (token_is(token, "<<<")) return "launches kernels itself (dynamic parallelism)";
     if (!token_is(token + 1, "::")) return NULL;
     if (token_in(token, "torch at c10")) return "uses PyTorch's types";
     bool is_policy = token_is(token, "thrust") && token_in(token + 2, "seq device");

@@ -1,4 +1,5 @@
 #include "compile/build.h"
+#include "ptx/ptx.h"
 
 // Modules are retired a batch at a time, since each retirement forgets every answer.
 enum { MAX_BUILDS = 96, KEPT_BUILDS = 64 };
@@ -39,6 +40,7 @@ void compiler_close(Compiler *compiler) {
     nvrtc_stop(compiler->nvrtc);
     if (compiler->second_nvrtc) nvrtc_stop(compiler->second_nvrtc);
     build_retire_all(compiler);
+    ptx_free(compiler->device_runtime);
     compiler_forget_answers(compiler);
     store_free(&compiler->store);
     nvrtc_close(compiler->nvrtc);

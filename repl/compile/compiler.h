@@ -283,6 +283,9 @@ typedef struct KernelCall {
 } KernelCall;
 
 const Kernel *compiler_kernel(Compiler *compiler, const KernelCall *call, Error *error);
+// One that another kernel of `module` has launched.
+const Kernel *compiler_child_kernel(Compiler *compiler, Module *module, const PtxFunction *function,
+                                    Error *error);
 const Variable *compiler_variable(Compiler *compiler, const char *name, Error *error);
 // What `spelling` means: "Particle", "real", "Vec<float, 3>".
 const Type *compiler_type(Compiler *compiler, const char *spelling, Error *error);

@@ -186,3 +186,13 @@ bool headers_need_runtime(const Table *foreign) {
         foreign,
         "cuda* CUDA* __cuda* tex1D* tex2D* tex3D* texCube* surf1D* surf2D* surf3D* surfCube*");
 }
+
+bool headers_need_device_runtime(const Table *foreign) {
+    return has_any(foreign,
+                   "cudaGetLastError cudaPeekAtLastError cudaGetErrorString "
+                   "cudaGetErrorName cudaMalloc cudaFree cudaMemcpyAsync cudaMemcpy2DAsync "
+                   "cudaMemcpy3DAsync cudaMemsetAsync cudaMemset2DAsync cudaMemset3DAsync "
+                   "cudaStreamCreateWithFlags cudaEventCreateWithFlags cudaGetDevice "
+                   "cudaGetDeviceCount cudaDeviceGetLimit cudaDeviceGetAttribute "
+                   "cudaRuntimeGetVersion cudaLaunchDevice*");
+}

@@ -24,3 +24,5 @@ void headers_put_includes(Text *text, const Table *names, const Table *foreign,
 // After the prelude's declarations.
 void headers_put_std(Text *text, const Table *foreign, const Table *header_of);
 bool headers_need_runtime(const Table *foreign); // textures, or cudart's types
+// Whether it calls the runtime from device code, which takes relocatable code.
+bool headers_need_device_runtime(const Table *foreign);

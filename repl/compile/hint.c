@@ -48,7 +48,12 @@ static const struct {
     {"rand srand drand48",
      "A kernel has no rand(). `fill a = random(42)` makes random numbers, and so does curand."},
     {"vector string map", "The standard containers are for the host. Pass a pointer and a length."},
-    {"cudaMalloc cudaMemcpy cudaFree cudaDeviceSynchronize", "That call belongs in host code."},
+    {"cudaMemcpy cudaMemset cudaStreamCreate cudaEventCreate",
+     "That call belongs in host code. A kernel has its form that ends in Async or WithFlags."},
+    {"cudaDeviceSynchronize cudaThreadSynchronize cudaStreamSynchronize cudaEventSynchronize",
+     "Since CUDA 12 a kernel cannot wait for those that it launches. Put the work that needs their "
+     "results into a kernel of its own, and launch that with `finish<<<1, 1, 0, "
+     "cudaStreamTailLaunch>>>(...)`: it starts when this grid and its children have ended."},
 };
 
 // The text between the first two quotes after `lead`, if the message has `lead`.
@@ -119,10 +124,13 @@ static void explain_missing_method(SourceProgram *program, const char *message, 
 static bool explain_kernel(SourceProgram *program, const char *name, Error *error) {
     Declarations found = {0};
     store_look_up(program->store, name, &found);
-    bool is_kernel =
-        found.count && found.items[0]->kind == NAME_KERNEL && store_is_typed(found.items[0]);
+    bool is_kernel = found.count && found.items[0]->kind == NAME_KERNEL;
+    bool is_built_in = is_kernel && found.items[0]->unit->kind == UNIT_BUILTIN;
     VEC_FREE(&found);
-    if (is_kernel)
+    if (is_built_in && program->launches)
+        error_note(error, "`%s` is built in. To launch it from a kernel, copy it: `edit %s`.", name,
+                   name);
+    else if (is_kernel)
         error_note(error, "`%s` is a kernel. A function that kernels call is `__device__`.", name);
     return is_kernel;
 }
@@ -174,8 +182,5 @@ void hint_add(SourceProgram *program, const char *message, Error *error) {
     if (strstr(message, "cannot open source file"))
         error_note(error, "`curepl --doctor` shows which of CUDA's headers are installed.");
     if (strstr(message, "texture is not a template")) explain_absent("texture", error);
-    if (strstr(message, "kernel launch"))
-        error_note(error, "curepl has no dynamic parallelism, so a kernel cannot launch another. "
-                          "Launch each from the prompt.");
     cure_add(arena, error);
 }

@@ -12,7 +12,8 @@ typedef VEC(const Mangled *) List;
 typedef struct Reader {
     Arena *arena;
     const char *at;
-    List seen; // what S_, S0_, S1_... stand for
+    List seen;               // what S_, S0_, S1_... stand for
+    const Mangled *instance; // the name whose template arguments T_, T0_... stand for, or NULL
     int depth;
     bool failed;
 } Reader;
@@ -261,6 +262,15 @@ static const Mangled *read_array(Reader *reader) {
     return derive(reader, array, element);
 }
 
+// template parameter: [number] _, after its T
+static const Mangled *read_template_parameter(Reader *reader) {
+    uint64_t index = *reader->at == '_' ? 0 : read_number(reader) + 1;
+    if (!accept(reader, "_")) return fail(reader);
+    const Mangled *instance = reader->instance;
+    if (!instance) return remember(reader, make(reader, MANGLED_NAME, "T"));
+    return index < instance->count ? remember(reader, instance->items[index]) : fail(reader);
+}
+
 static const Mangled *read_unqualified(Reader *reader) {
     if (accept(reader, "P")) return read_pointer(reader);
     // A reference is passed as a pointer is.
@@ -271,11 +281,7 @@ static const Mangled *read_unqualified(Reader *reader) {
         read_list(reader, function);
         return remember(reader, function);
     }
-    if (accept(reader, "T")) {
-        reader->at += strspn(reader->at, "0123456789");
-        if (!accept(reader, "_")) return fail(reader);
-        return remember(reader, make(reader, MANGLED_NAME, "T"));
-    }
+    if (accept(reader, "T")) return read_template_parameter(reader);
     if (strspn(reader->at, "0123456789NS")) return read_name(reader, true);
     return read_builtin(reader);
 }
@@ -300,6 +306,21 @@ const Mangled *mangled_read(Arena *arena, const char *symbol) {
         accept(&reader, "_Z") ? read_name(&reader, false) : make(&reader, MANGLED_NAME, symbol);
     VEC_FREE(&reader.seen);
     return reader.failed ? NULL : name;
+}
+
+const Mangled *mangled_read_parameters(Arena *arena, const char *symbol) {
+    Reader reader = {arena, .at = symbol};
+    if (!accept(&reader, "_Z")) return NULL;
+    reader.instance = read_name(&reader, false);
+    accept(&reader, "v"); // a template's result, or else the mark of no parameters
+    List types = {0};
+    while (*reader.at) VEC_PUSH(&types, read_type(&reader));
+    Mangled *function = make(&reader, MANGLED_FUNCTION, "function");
+    function->items = arena_copy(arena, types.items, types.count * sizeof *types.items);
+    function->count = types.count;
+    VEC_FREE(&types);
+    VEC_FREE(&reader.seen);
+    return reader.failed ? NULL : function;
 }
 
 const Mangled *mangled_read_type(Arena *arena, const char *name) {

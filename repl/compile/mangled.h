@@ -24,4 +24,6 @@ typedef struct Mangled {
 
 // The name in `symbol`, without a function's parameters. NULL if it cannot be read.
 const Mangled *mangled_read(Arena *arena, const char *symbol);
+// A kernel's parameters, as the items of the result. NULL if they cannot be read.
+const Mangled *mangled_read_parameters(Arena *arena, const char *symbol);
 const Mangled *mangled_read_type(Arena *arena, const char *name); // likewise, as `typeid` gives it

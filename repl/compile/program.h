@@ -30,6 +30,7 @@ typedef struct SourceProgram {
     uint64_t stamp;
     bool opens_records;
     bool needs_cxx20;
+    bool launches; // its device code has a `<<< >>>`, so the kernels that it names are needed
     Arena arena;
     Declarations reached;
     Table names, foreign; // all that are used, and those that the user does not define

@@ -8,10 +8,12 @@ void reach_want(SourceProgram *program, Declaration *declaration) {
     VEC_PUSH(&program->reached, declaration);
 }
 
-// A kernel is needed only by its own prototypes and specialisations, and a member's name can only
-// mean a macro.
-static bool is_meant(const Declaration *candidate, const Declaration *user, const NameUse *use) {
+// Unless device code launches kernels, one is needed only by its own prototypes and
+// specialisations. A member's name can only mean a macro.
+static bool is_meant(const SourceProgram *program, const Declaration *candidate,
+                     const Declaration *user, const NameUse *use) {
     if (candidate->kind == NAME_KERNEL) {
+        if (program->launches && user && use->is_free && !use->is_declared) return true;
         if (!user || user->kind != NAME_KERNEL) return false;
         bool are_both_definitions = candidate->kernel && user->kernel;
         return !are_both_definitions && !strcmp(declaration_name(user), use->name);
@@ -21,11 +23,11 @@ static bool is_meant(const Declaration *candidate, const Declaration *user, cons
     return use->is_free && !use->is_declared;
 }
 
-static void keep_meant(Declarations *found, size_t start, const Declaration *user,
-                       const NameUse *use) {
+static void keep_meant(const SourceProgram *program, Declarations *found, size_t start,
+                       const Declaration *user, const NameUse *use) {
     size_t kept = start;
     for (size_t i = start; i < found->count; i++)
-        if (is_meant(found->items[i], user, use)) found->items[kept++] = found->items[i];
+        if (is_meant(program, found->items[i], user, use)) found->items[kept++] = found->items[i];
     found->count = kept;
 }
 
@@ -37,7 +39,7 @@ void reach_resolve(SourceProgram *program, const Declaration *user, const NameUs
     bool looked_at_home = !user && from;
     if (looked_at_home && found->count == start)
         store_resolve(program->store, NULL, use->name, found);
-    keep_meant(found, start, user, use);
+    keep_meant(program, found, start, user, use);
 }
 
 bool reach_means_macro(SourceProgram *program, const Declaration *user, const NameUse *use) {
@@ -198,9 +200,13 @@ static void want_standard(SourceProgram *program) {
 void reach_close(SourceProgram *program) {
     size_t done = 0;
     do {
-        for (; done < program->reached.count; done++) {
-            const Declaration *user = program->reached.items[done];
+        while (done < program->reached.count) {
+            const Declaration *user = program->reached.items[done++];
             want_uses(program, user, user->uses, true);
+            if (!user->uses.launches || program->launches) continue;
+            // The names so far may mean kernels too.
+            program->launches = true;
+            done = 0;
         }
         want_all_ambient(program);
         want_standard(program);

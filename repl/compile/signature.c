@@ -1,5 +1,6 @@
 #include "compile/signature.h"
 
+#include "compile/device_link.h"
 #include "compile/types.h"
 #include "ptx/ptx.h"
 
@@ -60,15 +61,20 @@ static bool read_params(Compiler *compiler, Build *build, const Declaration *dec
 // CUDA's own external functions have plain names.
 static bool check_callees(Compiler *compiler, const Kernel *kernel, Error *error) {
     const PtxModule *ptx = kernel->module->ptx;
-    PtxReach reach = ptx_reach(ptx, kernel->function);
+    PtxReach reach = ptx_reach_with_children(ptx, kernel->function);
     const Mangled *missing = NULL;
+    const char *lacking = NULL;
     for (size_t i = 0; i < ptx->function_count && !missing; i++) {
         const PtxFunction *callee = ptx->functions[i];
         if (!reach.functions[i] || callee->is_defined || callee->alias_of) continue;
+        if (!lacking) lacking = device_link_name(&compiler->scratch, callee->name);
         if (text_starts_with(callee->name, "_Z"))
             missing = mangled_read(&compiler->scratch, callee->name);
     }
     ptx_reach_free(&reach);
+    if (lacking)
+        return error_set(error, "`%s` calls %s, which under curepl only the host can call",
+                         kernel->name, lacking);
     if (!missing) return true;
     error_set(error, "`%s` calls `%s`, which is declared but has no body", kernel->name,
               missing->text);
@@ -104,7 +110,7 @@ static bool read_probed(Compiler *compiler, const Unit *home, Build *build, Kern
     return true;
 }
 
-static const Kernel *known_kernel(const Build *build, const PtxFunction *function) {
+const Kernel *signature_known_kernel(const Build *build, const PtxFunction *function) {
     VEC_EACH (known, &build->kernels) {
         if ((*known)->function == function) return *known;
     }
@@ -122,7 +128,7 @@ const Kernel *signature_read_kernel(Compiler *compiler, Build *build, KernelAnsw
     const char *symbol = build->answers[asked.symbol];
     Kernel kernel = {.module = &build->module,
                      .function = ptx_find_function(build->module.ptx, symbol)};
-    const Kernel *known = known_kernel(build, kernel.function);
+    const Kernel *known = signature_known_kernel(build, kernel.function);
     if (known) return known;
     const Mangled *list = build_types(compiler, build, asked.type, error);
     if (!list) return NULL;
@@ -145,7 +151,7 @@ const Kernel *signature_read_kernel(Compiler *compiler, Build *build, KernelAnsw
 // Its parameters are the generator's own, which knows what they are.
 const Kernel *signature_of_generated(Build *build, const char *name, const char *symbol) {
     const PtxFunction *function = ptx_find_function(build->module.ptx, symbol);
-    const Kernel *known = known_kernel(build, function);
+    const Kernel *known = signature_known_kernel(build, function);
     if (known) return known;
     KernelParam *params = ARENA_ARRAY(&build->arena, KernelParam, function->param_count);
     for (size_t i = 0; i < function->param_count; i++)

@@ -23,7 +23,8 @@ typedef struct PointerSource {
 struct Compiler {
     Store store;
     Nvrtc *nvrtc;
-    Nvrtc *second_nvrtc; // for unoptimised twins; NULL until one is wanted
+    Nvrtc *second_nvrtc;       // for unoptimised twins; NULL until one is wanted
+    PtxModule *device_runtime; // NULL until a kernel calls it
     CompilerOptions options;
     VEC(char *) flags; // NULL-terminated once there is one
 

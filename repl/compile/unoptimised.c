@@ -1,5 +1,6 @@
 #include "compile/unoptimised.h"
 
+#include "compile/device_link.h"
 #include "ptx/ptx.h"
 
 void unoptimised_begin(Compiler *compiler, NvrtcRequest request) {
@@ -9,8 +10,8 @@ void unoptimised_begin(Compiler *compiler, NvrtcRequest request) {
     nvrtc_begin(compiler->second_nvrtc, &request);
 }
 
-static PtxModule *parse_result(const NvrtcResult *result, Error *error) {
-    if (result->ptx) return ptx_parse(result->ptx, strlen(result->ptx), error);
+static PtxModule *parse_result(Compiler *compiler, const NvrtcResult *result, Error *error) {
+    if (result->ptx) return device_link_parse(compiler, result->ptx, strlen(result->ptx), error);
     error_set(error, "it does not compile with -G");
     return NULL;
 }
@@ -29,7 +30,7 @@ const PtxModule *compiler_unoptimised(Compiler *compiler, Module *module, Error 
     Nvrtc *nvrtc = second && nvrtc_has_begun(second, &request) ? second : compiler->nvrtc;
     NvrtcResult result;
     if (nvrtc_compile(nvrtc, &request, &result, error))
-        build->unoptimised = parse_result(&result, error);
+        build->unoptimised = parse_result(compiler, &result, error);
     nvrtc_result_free(&result);
     return build->unoptimised;
 }

@@ -1,5 +1,6 @@
 #include "cudart/device.h"
 
+#include "cudart/child_limits.h"
 #include "cudart/registered.h"
 #include "cudart/stream.h"
 #include "cudart/windows.h"
@@ -78,9 +79,16 @@ static cudaError_t refuse_limit(enum cudaLimit limit) {
     return call_refuse(cudaErrorInvalidValue, "%d is not a cudaLimit", limit);
 }
 
+static cudaError_t refuse_sync_depth(void) {
+    return call_refuse(cudaErrorUnsupportedLimit, "cudaLimitDevRuntimeSyncDepth is gone, since a "
+                                                  "kernel can no longer wait for its children");
+}
+
 static cudaError_t set_limit(enum cudaLimit limit, size_t value) {
     if ((unsigned)limit >= COUNT_OF(limits)) return refuse_limit(limit);
+    if (limit == cudaLimitDevRuntimeSyncDepth) return refuse_sync_depth();
     limits[limit] = value;
+    if (limit == cudaLimitDevRuntimePendingLaunchCount) child_limits.pending_launches = value;
     if (limit != cudaLimitMallocHeapSize || value <= HEAP_BYTES) return cudaSuccess;
     return call_ask_about(&(ProtocolRequest){.kind = PROTOCOL_WARNING},
                           "under curepl the kernels' heap stays at 8 MiB, and past that their "
@@ -94,6 +102,7 @@ cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
 
 static cudaError_t give_limit(size_t *value, enum cudaLimit limit) {
     if ((unsigned)limit >= COUNT_OF(limits)) return refuse_limit(limit);
+    if (limit == cudaLimitDevRuntimeSyncDepth) return refuse_sync_depth();
     return CALL_GIVE(value, limits[limit]);
 }
 

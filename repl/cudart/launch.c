@@ -1,4 +1,5 @@
 // Kernel launches, and questions about kernels.
+#include "cudart/child_limits.h"
 #include "cudart/stream.h"
 
 typedef struct LaunchConfiguration {
@@ -156,7 +157,9 @@ static cudaError_t set_attribute(const void *function, enum cudaFuncAttribute at
     kernel->accepted = (ProtocolLaunch){0};
     ProtocolRequest request = {.kind = PROTOCOL_ALLOW_SHARED,
                                .launch = {.kernel = kernel->number, .shared_bytes = value}};
-    return call_ask(&request, NULL, NULL);
+    code = call_ask(&request, NULL, NULL);
+    if (!code) child_limits.shared_bytes = MAX(child_limits.shared_bytes, (size_t)value);
+    return code;
 }
 
 cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, int value) {

@@ -97,6 +97,7 @@ typedef struct ProtocolLaunch {
     Dim3 grid, block;
     bool is_cooperative;
     uint64_t shared_bytes;
+    uint64_t pending_limit, child_shared_bytes; // as in a LaunchRequest
 } ProtocolLaunch;
 
 typedef enum ProtocolScope {

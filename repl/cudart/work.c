@@ -1,8 +1,11 @@
 #include "cudart/work.h"
 
+#include "cudart/child_limits.h"
 #include "cudart/registered.h"
 #include "cudart/transfer.h"
 #include "cudart/windows.h"
+
+ChildLimits child_limits;
 
 cudaError_t work_make_launch(StreamWork *work, KernelSymbol *kernel, dim3 grid, dim3 block,
                              size_t shared_bytes, void *const *arguments, void *params) {
@@ -38,6 +41,8 @@ static cudaError_t send_launch(const StreamWork *work, const void *params, Proto
                                .payload_bytes = kernel->param_bytes,
                                .stream = stream,
                                .launch = work->launch.shape};
+    request.launch.pending_limit = child_limits.pending_launches;
+    request.launch.child_shared_bytes = child_limits.shared_bytes;
     windows_close_all();
     bool may_queue = call_memory() && call_memory()->queues_launches;
     if (may_queue && is_sure_to_start(kernel, &request.launch)) {

@@ -131,7 +131,7 @@ static Declaration *add_code(Reader *reader, const Outline *outline, Role role,
     new->is_constant_memory = outline->is_constant_memory;
     new->is_marked = outline->is_kernel || outline->is_device;
     new->text = excerpt_text(reader->arena, reader->source, whole, omitted);
-    launches_find(&reader->launches, whole, new);
+    if (!new->is_marked) launches_find(&reader->launches, whole, new);
     if (new->kind == NAME_HOST) return new;
     if (!outline->body && !token_is(whole.end - 1, ";"))
         new->text = arena_printf(reader->arena, "%s;", new->text);

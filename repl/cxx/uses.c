@@ -23,6 +23,7 @@ static NameUse *use_of(UseSet *set, const char *name) {
 
 void uses_add_tokens(UseSet *set, TokenRange tokens) {
     for (const Token *at = tokens.first; at < tokens.end; at++) {
+        set->launches |= token_is(at, "<<<");
         if (at->kind != TOKEN_NAME) continue;
         if (set->macro && macro_has_parameter(set->macro, at)) continue;
         NameUse *use = use_of(set, at->text);
@@ -58,7 +59,8 @@ void uses_add_text(UseSet *set, const char *text) {
 
 Uses uses_finish(UseSet *set) {
     size_t count = set->uses.count;
-    Uses uses = {arena_copy(set->arena, set->uses.items, count * sizeof(NameUse)), count};
+    Uses uses = {arena_copy(set->arena, set->uses.items, count * sizeof(NameUse)), count,
+                 set->launches};
     table_free(&set->places);
     VEC_FREE(&set->uses);
     return uses;

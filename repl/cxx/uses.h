@@ -14,6 +14,7 @@ typedef struct NameUse {
 typedef struct Uses {
     const NameUse *items;
     size_t count;
+    bool launches; // it has a `<<<`
 } Uses;
 
 // Start with {.arena = arena}, where the result will live.
@@ -22,6 +23,7 @@ typedef struct UseSet {
     const Macro *macro; // whose parameters are no uses; or NULL
     Table places;       // in `uses`, plus one
     VEC(NameUse) uses;
+    bool launches;
 } UseSet;
 
 void uses_add_tokens(UseSet *set, TokenRange tokens);

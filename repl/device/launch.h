@@ -122,6 +122,10 @@ typedef enum FaultCause {
     CAUSE_STALE_SHARED, // the shared memory of another block
     CAUSE_CONSTANT_WRITE,
     CAUSE_LOCAL_ATOMIC,
+    // These are found in the queue of a kernel that launches kernels, on either device.
+    CAUSE_PRIVATE_ARGUMENT, // a child was given a pointer to local or shared memory
+    CAUSE_FOREIGN_HANDLE,   // a stream or an event of another grid, or of the host
+    CAUSE_MANY_REFUSALS,
 } FaultCause;
 
 static inline bool fault_is_hang(FaultKind kind) {

@@ -1,5 +1,6 @@
 #include "eval/bind.h"
 
+#include "eval/bind_child.h"
 #include <driver_types.h>
 
 #include "eval/eval.h"
@@ -255,7 +256,16 @@ static const void *make_params(Evaluator *evaluator, const Kernel *kernel, Launc
     return params;
 }
 
-bool bind_launch(Evaluator *evaluator, LaunchSyntax *launch, LaunchRequest *request) {
+static bool check_cooperative(Evaluator *evaluator, LaunchSyntax *launch,
+                              const LaunchRequest *request) {
+    Runtime *runtime = session_runtime(evaluator->session);
+    if (!limits_check_childless(runtime, request->kernel, evaluator->error))
+        return refuse(evaluator, launch, launch->name.span, cudaErrorNotPermitted);
+    if (limits_check_residency(runtime, request, evaluator->error)) return true;
+    return refuse(evaluator, launch, launch->shape->span, cudaErrorCooperativeLaunchTooLarge);
+}
+
+static bool bind_root(Evaluator *evaluator, LaunchSyntax *launch, LaunchRequest *request) {
     Runtime *runtime = session_runtime(evaluator->session);
     *request = (LaunchRequest){.call = make_call(evaluator, launch)};
     launch->is_kept = false;
@@ -280,13 +290,17 @@ bool bind_launch(Evaluator *evaluator, LaunchSyntax *launch, LaunchRequest *requ
     if (!limits_check_kernel(runtime_info(runtime), request, evaluator->error))
         return refuse(evaluator, launch, launch->shape->span, cudaErrorInvalidValue);
     request->is_cooperative = launch_syncs_grid(runtime, request->kernel);
-    if (request->is_cooperative && !limits_check_residency(runtime, request, evaluator->error))
-        return refuse(evaluator, launch, launch->shape->span, cudaErrorCooperativeLaunchTooLarge);
     launch->is_cooperative = request->is_cooperative;
+    if (request->is_cooperative && !check_cooperative(evaluator, launch, request)) return false;
 
     launch_make_title(request, evaluator->arena);
     launch_find_targets(runtime, request, evaluator->arena);
     launch->kernel = request->kernel;
     launch->shared_bytes = request->shared_bytes;
     return true;
+}
+
+bool bind_launch(Evaluator *evaluator, LaunchSyntax *launch, LaunchRequest *request) {
+    if (!bind_root(evaluator, launch, request)) return false;
+    return !launch->child || bind_child(evaluator, launch->child, request);
 }

@@ -68,6 +68,7 @@ typedef struct Listing {
     bool has_halves;         // in a kernel of curepl's own
     const char *by_speed[2]; // a statement that needs fast math off, and one that needs it on
     bool is_debug;
+    bool has_children; // some kernel calls the device runtime
 
     // The statement that is being printed.
     const Stmt *stmt;

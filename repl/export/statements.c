@@ -360,6 +360,8 @@ static void print_launch(Listing *listing) {
     }
     // Fast math changes only the instructions on floats.
     listing_note_options(listing, strstr(launch->kernel->module->ptx_text, ".f32"));
+    listing->has_children |=
+        launch_may_have_children(session_runtime(listing->session), launch->kernel);
     const char *kernel = definitions_code(listing, launch->kernel->name);
     const char *shape = join_converted(listing, launch->shape, 2);
     if (launch->shared_bytes > SHARED_BYTES_UNASKED)

@@ -143,7 +143,8 @@ static const char *build_command(Listing *listing, const char *stem, bool uses_s
     const char *name = basename(stem);
     if (!*name || *name == '-' || name[strspn(name, plain)]) name = "PROGRAM";
     const char *command =
-        CODE(listing, "nvcc -arch=native%s%s%s -o %s %s.cu", listing->is_debug ? " -G" : "",
+        CODE(listing, "nvcc -arch=native%s%s%s%s -o %s %s.cu", listing->is_debug ? " -G" : "",
+             listing->has_children ? " -rdc=true" : "",
              listing->by_speed[true] ? " --use_fast_math" : "",
              uses_std ? " --expt-relaxed-constexpr" : "", name, name);
     return listing_keep(listing, command);

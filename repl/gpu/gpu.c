@@ -6,6 +6,7 @@
 #include "gpu/run.h"
 #include "gpu/timing.h"
 #include "gpu/transfer.h"
+#include "ptx/grid_sync.h"
 
 static Gpu *gpu_of(Device *device) {
     return (Gpu *)device;
@@ -88,8 +89,8 @@ static DeviceModule *load(Device *device, const PtxModule *ptx) {
     module->ptx = ptx;
     Launch likely = {.module = (DeviceModule *)module, .kernel = only_kernel(ptx)};
     if (!likely.kernel || !gpu->link.is_known || has_variables(ptx)) return likely.module;
-    image_anticipate(&gpu->link,
-                     image_of(&gpu->link, &likely, (ImageForm){.kind = gpu->likely_form}));
+    ImageForm form = {gpu->likely_form, .is_cooperative = ptx_syncs_grid(ptx, likely.kernel)};
+    image_anticipate(&gpu->link, image_of(&gpu->link, &likely, form));
     return likely.module;
 }
 

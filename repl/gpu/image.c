@@ -13,6 +13,7 @@ Image *image_of_text(const char *ptx, const char *name) {
 static Image **find_form(const Launch *launch, ImageForm form) {
     VEC_EACH (known, &gpu_module_of(launch)->images) {
         if ((*known)->name != launch->kernel->name || (*known)->form.kind != form.kind) continue;
+        if ((*known)->form.is_cooperative != form.is_cooperative) continue;
         if ((*known)->form.resident_threads == form.resident_threads) return known;
     }
     return NULL;

@@ -36,6 +36,7 @@ static Outcome refuse_block(const Run *run, const Image *plain, Error *error) {
 }
 
 static Outcome load_form(Run *run, ImageForm form, Error *error) {
+    form.is_cooperative = run->launch->is_cooperative;
     run->image = image_of(&run->gpu->link, run->launch, form);
     return image_load(&run->gpu->link, run->image, error);
 }
@@ -53,7 +54,7 @@ static uint32_t threads_side_by_side(const Run *run) {
 // assembler may too.
 static Outcome choose_resident_image(Run *run, ImageForm tight, Error *error) {
     if (tight.kind != FORM_PLAIN) return load_form(run, tight, error);
-    Outcome outcome = load_form(run, (ImageForm){FORM_PLAIN, 0}, error);
+    Outcome outcome = load_form(run, (ImageForm){.kind = FORM_PLAIN}, error);
     if (outcome) return outcome;
     bool fits = run->image->resources.registers <= registers_for_threads(tight.resident_threads);
     return fits ? OUTCOME_DONE : load_form(run, tight, error);
@@ -66,8 +67,10 @@ static Outcome choose_image(Run *run, Error *error) {
     run->gpu->likely_form = launch->checked ? FORM_CHECKED : FORM_PLAIN;
     FormKind kind = run->log ? FORM_TRACED : run->gpu->likely_form;
     uint32_t together = threads_side_by_side(run);
-    if (together) return choose_resident_image(run, (ImageForm){kind, together}, error);
-    const ImageForm forms[] = {{kind, 0}, {FORM_PLAIN, 0}, {kind, threads}};
+    if (together)
+        return choose_resident_image(run, (ImageForm){kind, .resident_threads = together}, error);
+    const ImageForm forms[] = {
+        {.kind = kind}, {.kind = FORM_PLAIN}, {kind, .resident_threads = threads}};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         Outcome outcome = load_form(run, forms[i], error);
         if (outcome) return outcome;
@@ -111,7 +114,8 @@ static Outcome set_stack(Gpu *gpu, const Image *image, Error *error) {
 }
 
 bool run_is_prepared(const Gpu *gpu, const Launch *launch) {
-    const Image *image = image_find(launch, (ImageForm){.kind = FORM_PLAIN});
+    const Image *image =
+        image_find(launch, (ImageForm){FORM_PLAIN, .is_cooperative = launch->is_cooperative});
     if (!image || image->loaded != gpu->link.generation) return false;
     if (!card_textures_are_ready(&gpu->textures, launch)) return false;
     return !image->rewritten.may_recurse || gpu->context.stack_image == image->id;

@@ -1,6 +1,7 @@
 #include "hostbuild/device_half.h"
 
 #include "compile/adopted.h"
+#include "compile/child_queue.h"
 #include "hostbuild/inputs.h"
 #include "hostbuild/kernel_names.h"
 #include "hostbuild/tool.h"
@@ -98,14 +99,17 @@ const Kernel *device_half_variant(DeviceHalf *half, const RegisteredKernel *regi
 // Only the one kernel, since a library instantiates dozens.
 static bool assemble_with_nvcc(BuildJob *job, const RegisteredKernel *registered, Text *log,
                                Error *error) {
-    const char *ptx = registered->file->ptx;
+    const char *ptx = registered->kernel->module->ptx_text;
     const char *path = workspace_put(&job->workspace, ptx, strlen(ptx), ".ptx", error);
     if (!path || !workspace_start_build(&job->workspace, error)) return false;
     Arena *arena = &job->arena;
     BuildTool tool = {.temporary_folder = job->workspace.scratch};
     tool_add(&tool, job->toolchain.nvcc, "-ccbin", job->toolchain.cxx, "-cubin", path);
     tool_add(&tool, arena_printf(arena, "-arch=sm_%d", job->architecture));
-    tool_add(&tool, arena_printf(arena, "-Xptxas=-v,-e,%s", registered->kernel->function->name));
+    const char *entry = registered->kernel->function->name;
+    // Code that launches a kernel cannot be assembled without it.
+    bool is_whole = ptx_find_variable(registered->kernel->module->ptx, CHILD_QUEUE_VARIABLE);
+    tool_add(&tool, is_whole ? "-Xptxas=-v" : arena_printf(arena, "-Xptxas=-v,-e,%s", entry));
     tool_add(&tool, "-o", job_scratch_path(job, registered->file, ".cubin"));
     bool ok = tool_run(&tool, error);
     if (ok && !tool.succeeded) {

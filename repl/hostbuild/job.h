@@ -22,6 +22,7 @@ typedef struct InputFile {
     bool is_as_stored;    // the file has exactly those bytes
 
     const char *needs_nvcc; // why, or NULL
+    bool has_children;      // its device code launches kernels
     const char *object;
     const char *ptx; // nvcc's, or NULL
     VEC(KernelName) kernels;

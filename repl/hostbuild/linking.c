@@ -68,6 +68,15 @@ static const char *library_of(const char *symbol) {
 
 // The headers add a version to some names, as in cuMemAlloc_v2.
 static void put_stub(Text *stubs, const char *symbol) {
+    // nvcc leaves this one to its device linker, where kernels launch kernels.
+    if (text_starts_with(symbol, "__cudaRegisterLinkedBinary")) {
+        text_printf(stubs,
+                    "extern \"C\" void **__cudaRegisterFatBinary(void *);\n"
+                    "extern \"C\" void %s(void (*then)(void **), void *binary) "
+                    "{ then(__cudaRegisterFatBinary(binary)); }\n",
+                    symbol);
+        return;
+    }
     const char *version = strstr(symbol, "_v");
     int length = (int)(version ? (size_t)(version - symbol) : strlen(symbol));
     text_printf(stubs, "extern \"C\" void %s() { curepl_unsupported(\"%.*s, of %s\"); }\n", symbol,

@@ -138,12 +138,25 @@ static void restore_old_properties(HostText *host) {
             host_text_replace(host, (TokenRange){at, at + 1}, "curepl_properties");
 }
 
+static bool launches_from_device(const HostText *host) {
+    for (const Token *at = host->tokens.first; at < host->tokens.end; at++) {
+        bool is_qualifier = *at->text == '_' && token_in(at, "__global__ __device__");
+        if (!is_qualifier || is_device_lambda(at) || !host_text_is_users(host, at)) continue;
+        Outline outline =
+            syntax_outline((TokenRange){start_of_declaration(at), host->tokens.end}, NULL);
+        for (const Token *in = outline.body; in && in < outline.whole.end; in++)
+            if (token_is(in, "<<<")) return true;
+    }
+    return false;
+}
+
 const char *rewrite_host_half(const Text *preprocessed, int file, const Toolchain *toolchain,
-                              Text *host_half) {
+                              Text *host_half, bool *has_children) {
     Rewrite rewrite = {.file = file};
     host_text_read(&rewrite.host, preprocessed, toolchain);
     TokenRange tokens = rewrite.host.tokens;
     rewrite.head_end = tokens.first;
+    *has_children = launches_from_device(&rewrite.host);
     restore_old_properties(&rewrite.host);
     for (const Token *at = tokens.first; at < tokens.end && !rewrite.needs_nvcc; at++) {
         if (at == rewrite.removed.first)

@@ -7,6 +7,6 @@
 #include "hostbuild/toolchain.h"
 
 // `file` is the number of the file in its program. Gives NULL, or else what the file has that only
-// nvcc can build, such as "Thrust".
+// nvcc can build, such as "Thrust". `*has_children` tells whether its device code launches kernels.
 const char *rewrite_host_half(const Text *preprocessed, int file, const Toolchain *toolchain,
-                              Text *host_half);
+                              Text *host_half, bool *has_children);

@@ -39,6 +39,7 @@ typedef struct LaunchSyntax {
     Expr *shape;                   // an EXPR_LIST of 2 to 4, or NULL
     Expr *arguments;               // an EXPR_LIST, or NULL
     bool is_of_program;            // the word `launch`, which has none of those three
+    Expr *child;                   // the number after `child`, or NULL
 
     // Notes.
     const struct Kernel *kernel;

@@ -147,6 +147,9 @@ bool probe_compile(ProbeBuilder *probe, bool marks, uint64_t bytes, LaunchReques
     if (!scratch) return false;
     *probed = *probe->launch;
     probed->is_generated = true;
+    if (!probed->root &&
+        launch_may_have_children(session_runtime(evaluator->session), probed->kernel))
+        probed->root = probe->launch;
     probed->mode.checking = CHECKING_BOUNDS;
     KernelCall call = probed->call;
     call.debug = marks;

@@ -153,7 +153,9 @@ bool replay_follow(Evaluator *evaluator, Replay *replay, uint64_t warp) {
 bool replay_finish(Evaluator *evaluator, const Replay *replay, ReplayFault *fault,
                    Replica *replica) {
     Take take = take_start(evaluator, replay, UINT64_MAX, replica);
-    bool ok = take_compile(&take) && take_run(&take);
+    bool ok = take_compile(&take);
+    take.request.runs_to_end = true;
+    if (ok) ok = take_run(&take);
     *fault = take.fault;
     take.fault.error = (Error){0};
     take_end(&take);

@@ -54,7 +54,9 @@ static bool launch_and_roll_back(Evaluator *evaluator, LaunchRequest request, co
     Replica replica = {.runtime = runtime};
     Text output = {0};
     request.output = &output;
-    if (launch_may_outlast_rollback(runtime, request.kernel)) request.replica = &replica;
+    // A child has its number from the simulator's order.
+    if (request.child || launch_may_outlast_rollback(runtime, request.kernel))
+        request.replica = &replica;
     error_clear(fault);
     launch_run(runtime, &request, &change, evaluator->arena, fault);
     change_roll_back(&change, NULL);

@@ -22,10 +22,12 @@ static int find_refusal(Runtime *runtime, const LaunchRequest *request, uint64_t
     if (!limits_check_block(info, request->block, why)) return cudaErrorInvalidValue;
     if (!limits_check_grid(info, request->grid, why)) return cudaErrorInvalidValue;
     if (!limits_check_kernel(info, request, why)) return cudaErrorInvalidValue;
-    if (!check_dynamic_shared(request, most_shared_bytes, why)) return cudaErrorInvalidValue;
-    if (request->is_cooperative && !limits_check_residency(runtime, request, why))
+    bool has_room = check_dynamic_shared(request, most_shared_bytes, why);
+    if (!request->is_cooperative) return has_room ? cudaSuccess : cudaErrorInvalidValue;
+    if (!has_room || !limits_check_residency(runtime, request, why))
         return cudaErrorCooperativeLaunchTooLarge;
-    return cudaSuccess;
+    return limits_check_childless(runtime, request->kernel, why) ? cudaSuccess
+                                                                 : cudaErrorNotPermitted;
 }
 
 static bool has_bad_shape(const DeviceInfo *info, const LaunchRequest *request) {
@@ -176,6 +178,7 @@ static void note_host_arguments(Runtime *runtime, const LaunchRequest *request, 
 
 int api_explain_fault(Runtime *runtime, const LaunchRequest *request, const Fault *fault,
                       Error *error) {
+    if (fault->cause >= CAUSE_PRIVATE_ARGUMENT) return cudaSuccess;
     if (fault->kind == FAULT_OTHER && runtime_info(runtime)->is_simulator) return cudaSuccess;
     if (fault->driver_code == cudaErrorLaunchFailure) return cudaErrorLaunchFailure;
     if (!fault->instruction) note_host_arguments(runtime, request, error);

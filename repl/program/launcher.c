@@ -52,7 +52,9 @@ LaunchRequest launcher_make_request(Runtime *runtime, const Kernel *kernel,
                              .block = shape->block,
                              .shared_bytes = MIN(shape->shared_bytes, UINT32_MAX),
                              .is_cooperative = shape->is_cooperative,
-                             .params = params};
+                             .params = params,
+                             .pending_limit = MIN(shape->pending_limit, UINT32_MAX),
+                             .child_shared_bytes = shape->child_shared_bytes};
     launch_make_title(&request, arena);
     launch_find_targets(runtime, &request, arena);
     return request;
@@ -140,8 +142,10 @@ static void tell_of_short_transfers(void *context, const Type *pointer, uint64_t
 
 static int explain_failure(RunningProgram *program, const LaunchRequest *request, Error *error) {
     uint64_t site = program->request.site;
+    int no_room = request->is_cooperative ? cudaErrorCooperativeLaunchTooLarge
+                                          : cudaErrorLaunchOutOfResources;
     if (error->kind == ERROR_LAUNCH_RESOURCES)
-        return lessons_of_check(&program->lessons, site, cudaErrorLaunchOutOfResources, error);
+        return lessons_of_check(&program->lessons, site, no_room, error);
     int code = 0;
     if (request->fault->kind != no_fault.kind)
         code = api_explain_fault(program->runtime, request, request->fault, error);
@@ -170,6 +174,10 @@ static int run(RunningProgram *program, LaunchRequest request, bool is_library, 
     request.warnings = &warnings;
     request.fault = &fault;
     request.left_out = &left_out;
+    if (request.is_timed && launch_may_have_children(program->runtime, request.kernel))
+        lessons_remark(&program->lessons,
+                       "kernels that kernels launched ran one at a time, and their times are added "
+                       "up, without the delays of launching them");
     if (!request.may_queue) launcher_finish(program);
     if (program->fault_code || lessons_have_failed(&program->lessons)) return 0;
 

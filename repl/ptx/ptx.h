@@ -197,6 +197,9 @@ bool ptx_is_literal(const PtxVariable *variable);
 // Whether it is the device's own malloc or free.
 bool ptx_is_allocator(const PtxFunction *function);
 
+// Whether it is one of the calls of curepl's device runtime.
+bool ptx_is_device_runtime(const PtxFunction *function);
+
 bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier);
 // A barrier of the block or of the cluster. That of a warp is not one.
 bool ptx_is_barrier(const PtxInstruction *instruction);
@@ -212,10 +215,11 @@ uint64_t ptx_constant_bits(const PtxOperand *constant, PtxType type);
 
 // What a kernel can reach, through calls, addresses taken and initial values: a flag for each of
 // the module's functions and variables, by index. An indirect call reaches every function whose
-// address is taken anywhere.
+// address is taken anywhere. Only the second goes on into the kernels whose addresses it meets.
 typedef struct PtxReach {
     bool *functions, *variables;
 } PtxReach;
 
 PtxReach ptx_reach(const PtxModule *module, const PtxFunction *kernel);
+PtxReach ptx_reach_with_children(const PtxModule *module, const PtxFunction *kernel);
 void ptx_reach_free(PtxReach *reach);

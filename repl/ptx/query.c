@@ -40,6 +40,10 @@ bool ptx_is_allocator(const PtxFunction *function) {
     return strstr(function->name, "malloc") || strcmp(function->name, "free") == 0;
 }
 
+bool ptx_is_device_runtime(const PtxFunction *function) {
+    return text_starts_with(function->name, "curepl_cuda");
+}
+
 bool ptx_is_literal(const PtxVariable *variable) {
     static const char *const prefixes[] = {"$str", "__unnamed_", "__const_", "__cudart_", "_ZT"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
@@ -118,10 +122,12 @@ typedef struct Search {
     VEC(const PtxFunction *) functions; // reached, and not yet looked into
     VEC(const PtxVariable *) variables;
     bool calls_indirectly;
+    bool enters_kernels;
 } Search;
 
 static void reach_function(Search *search, const PtxFunction *function) {
     if (!function || search->reach.functions[function->index]) return;
+    if (function->is_kernel && !search->enters_kernels) return;
     search->reach.functions[function->index] = true;
     VEC_PUSH(&search->functions, function);
 }
@@ -169,11 +175,14 @@ static void look_into(Search *search, const PtxFunction *function) {
     }
 }
 
-PtxReach ptx_reach(const PtxModule *module, const PtxFunction *kernel) {
+static PtxReach find_reach(const PtxModule *module, const PtxFunction *kernel,
+                           bool enters_kernels) {
     Search search = {
         .module = module,
+        .enters_kernels = true,
         .reach = {mem_alloc(module->function_count), mem_alloc(module->variable_count)}};
     reach_function(&search, kernel);
+    search.enters_kernels = enters_kernels;
     while (search.functions.count || search.variables.count) {
         if (search.functions.count) {
             look_into(&search, search.functions.items[--search.functions.count]);
@@ -188,6 +197,14 @@ PtxReach ptx_reach(const PtxModule *module, const PtxFunction *kernel) {
     VEC_FREE(&search.functions);
     VEC_FREE(&search.variables);
     return search.reach;
+}
+
+PtxReach ptx_reach(const PtxModule *module, const PtxFunction *kernel) {
+    return find_reach(module, kernel, false);
+}
+
+PtxReach ptx_reach_with_children(const PtxModule *module, const PtxFunction *kernel) {
+    return find_reach(module, kernel, true);
 }
 
 void ptx_reach_free(PtxReach *reach) {

@@ -75,7 +75,7 @@ static void add_uses(PtxTextureUse *use, const PtxFunction *function, const bool
 
 PtxTextureUse ptx_texture_use(const PtxModule *module, const PtxFunction *kernel) {
     PtxTextureUse use = {.takes_only_arguments = true};
-    PtxReach reach = ptx_reach(module, kernel);
+    PtxReach reach = ptx_reach_with_children(module, kernel);
     bool *is_computed = find_computed(kernel);
     for (size_t i = 0; i < module->function_count; i++) {
         const PtxFunction *function = module->functions[i];

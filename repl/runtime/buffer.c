@@ -107,3 +107,17 @@ Buffer *buffer_reserve_scratch(Runtime *runtime, uint64_t bytes, Error *error) {
 Buffer *buffer_scratch(Runtime *runtime) {
     return runtime->scratch;
 }
+
+Buffer *buffer_reserve_queue(Runtime *runtime, uint64_t bytes, Error *error) {
+    Buffer *old = runtime->child_queue;
+    if (old && old->bytes >= bytes && old->bytes / 16 <= bytes) return old;
+    if (old) release(runtime, old);
+    runtime->child_queue = NULL;
+    Buffer *queue = buffer_allocate(runtime, "pending launches", NULL, &(Shape){1, {bytes}}, error);
+    if (!queue) return NULL;
+    queue->is_fresh = false;
+    if (queue->device->ops->fill(queue->device, queue->address, &(uint8_t){0}, 1, bytes, error))
+        return runtime->child_queue = queue;
+    release(runtime, queue);
+    return NULL;
+}

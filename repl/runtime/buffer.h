@@ -81,3 +81,5 @@ void buffer_forget_variable(Runtime *runtime, const char *name, uint64_t kept_id
 // call.
 Buffer *buffer_reserve_scratch(Runtime *runtime, uint64_t bytes, Error *error);
 Buffer *buffer_scratch(Runtime *runtime); // NULL until one is reserved
+// The same for the launches that kernels make. All of it counts as written.
+Buffer *buffer_reserve_queue(Runtime *runtime, uint64_t bytes, Error *error);

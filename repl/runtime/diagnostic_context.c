@@ -104,9 +104,9 @@ static const ContextArgument *list_arguments(void *context, size_t *count) {
     return kept;
 }
 
-const DiagnosticContext *diagnostic_context_make(Runtime *runtime, const LaunchRequest *request,
-                                                 const Launch *launch, const PtxModule *ptx,
-                                                 Arena *arena) {
+DiagnosticContext *diagnostic_context_make(Runtime *runtime, const LaunchRequest *request,
+                                           const Launch *launch, const PtxModule *ptx,
+                                           Arena *arena) {
     ContextSource source = {.runtime = runtime, .request = request, .arena = arena};
     DiagnosticContext diagnostics = {.title = request->title,
                                      .launch = launch,

@@ -5,7 +5,7 @@
 #include "runtime/launch.h"
 
 // It lives in `arena`, and borrows `request` and `launch`.
-NEVER_NULL const DiagnosticContext *diagnostic_context_make(Runtime *runtime,
-                                                            const LaunchRequest *request,
-                                                            const Launch *launch,
-                                                            const PtxModule *ptx, Arena *arena);
+NEVER_NULL DiagnosticContext *diagnostic_context_make(Runtime *runtime,
+                                                      const LaunchRequest *request,
+                                                      const Launch *launch, const PtxModule *ptx,
+                                                      Arena *arena);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/stores.h"
+#include "compile/child_queue.h"
 #include "ptx/ptx.h"
 #include "runtime/state.h"
 
@@ -37,7 +38,7 @@ static bool is_only_read(Runtime *runtime, const LaunchRequest *request, uint64_
     return is_argument;
 }
 
-static bool add_variables(Footprint *footprint, Runtime *runtime, Arena *arena, Error *error) {
+bool footprint_list_variables(Footprint *footprint, Runtime *runtime, Arena *arena, Error *error) {
     const KernelSurvey *survey = footprint->survey;
     footprint->variables = ARENA_ARRAY(arena, LaunchVariable, survey->variables.count);
     for (size_t i = 0; i < survey->variables.count; i++) {
@@ -45,7 +46,19 @@ static bool add_variables(Footprint *footprint, Runtime *runtime, Arena *arena, 
         Buffer *buffer = variables_storage(runtime, &survey->module, variable, error);
         if (!buffer) return false;
         footprint->variables[i] = (LaunchVariable){variable->ptx->name, buffer->address};
+    }
+    return true;
+}
+
+static bool add_variables(Footprint *footprint, Runtime *runtime, Arena *arena, Error *error) {
+    const KernelSurvey *survey = footprint->survey;
+    if (!footprint_list_variables(footprint, runtime, arena, error)) return false;
+    for (size_t i = 0; i < survey->variables.count; i++) {
+        const ModuleVariable *variable = &survey->variables.items[i];
+        Buffer *buffer = buffer_at(runtime, footprint->variables[i].storage);
         buffer_set_add(&footprint->used, buffer);
+        // The queue is set afresh for each grid.
+        if (!strcmp(variable->ptx->name, CHILD_QUEUE_VARIABLE)) continue;
         if (variable->named || !ptx_is_literal(variable->ptx))
             footprint_add_target(footprint, buffer);
     }
@@ -79,7 +92,7 @@ static bool refuse_both(const LaunchRequest *request, const Buffer *buffer, Erro
 static bool add_textures(Footprint *footprint, Runtime *runtime, const LaunchRequest *request,
                          Arena *arena, Error *error) {
     const KernelSurvey *survey = footprint->survey;
-    bool takes_any = !survey->textures.takes_only_arguments;
+    bool takes_any = !survey->textures.takes_only_arguments || survey->has_queue;
     footprint->textures = ARENA_ARRAY(arena, Texture, runtime->textures.count);
     VEC_EACH (object, &runtime->textures) {
         uint64_t handle = object->texture.handle;
@@ -100,6 +113,10 @@ static bool add_textures(Footprint *footprint, Runtime *runtime, const LaunchReq
 
 bool footprint_find(Footprint *footprint, Runtime *runtime, const LaunchRequest *request,
                     const PtxModule *ptx, bool is_checked, Arena *arena, Error *error) {
+    const LaunchRequest *root = request->root;
+    if (root && !footprint_find(footprint, runtime, root, root->kernel->module->ptx, is_checked,
+                                arena, error))
+        return false;
     const Kernel *kernel = request->kernel;
     footprint->survey = survey_of(runtime, kernel, ptx);
     for (size_t word = 0; word < kernel->function->param_bytes / 8; word++) {

@@ -18,6 +18,8 @@ typedef struct Footprint {
 // `textures` live in `arena`.
 bool footprint_find(Footprint *footprint, Runtime *runtime, const LaunchRequest *request,
                     const PtxModule *ptx, bool is_checked, Arena *arena, Error *error);
+// Sets `variables` from `survey`, and nothing else.
+bool footprint_list_variables(Footprint *footprint, Runtime *runtime, Arena *arena, Error *error);
 void footprint_add_target(Footprint *footprint, Buffer *buffer);
 void footprint_add_everything(Footprint *footprint, Runtime *runtime);
 uint64_t footprint_bytes(const Footprint *footprint);

@@ -121,6 +121,7 @@ bool launch_run(Runtime *runtime, const LaunchRequest *request, Change *change, 
     bool ok = footprint_find(&footprint, runtime, request, request->kernel->module->ptx,
                              run.is_checked, arena, error);
     if (ok) ok = dispatch(&run, error);
+    if (request->family) *request->family = run.family.size;
 
     bool has_ended = run.result.status == LAUNCH_FINISHED || run.result.status == LAUNCH_FAULTED;
     if (has_ended && run.result.events_lost && !watch_on_replica(&run, error)) ok = false;
@@ -142,6 +143,10 @@ unsigned launch_unread_positions(Runtime *runtime, const LaunchRequest *request)
 
 bool launch_syncs_grid(Runtime *runtime, const Kernel *kernel) {
     return survey_of(runtime, kernel, kernel->module->ptx)->syncs_grid;
+}
+
+bool launch_may_have_children(Runtime *runtime, const Kernel *kernel) {
+    return survey_of(runtime, kernel, kernel->module->ptx)->has_queue;
 }
 
 bool launch_may_outlast_rollback(Runtime *runtime, const Kernel *kernel) {

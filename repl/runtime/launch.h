@@ -17,6 +17,11 @@ typedef struct LaunchMode {
     double timeout; // seconds; 0 for none
 } LaunchMode;
 
+// The kernels that a launch led to.
+typedef struct FamilySize {
+    uint64_t children, threads;
+} FamilySize;
+
 // A launch that is ready to run. It borrows everything.
 typedef struct LaunchRequest {
     const char *title; // "vec_add<<<4, 256>>>"
@@ -42,6 +47,16 @@ typedef struct LaunchRequest {
         may_recall; // on the simulator, it may be given the result of an earlier one: see repeats.h
     bool is_timed;  // if it is checked on a GPU, it runs once more, untouched, for launch_clock
 
+    // Where kernels launch kernels. With a `root`, that launch is made, and this request stands for
+    // its grid number `child`, which is the last to run unless `runs_to_end`.
+    const struct LaunchRequest *root;
+    uint32_t child;
+    bool runs_to_end;
+    bool watches_children;  // `watch` is asked for each grid, and not only for the request's own
+    uint32_t pending_limit; // cudaLimitDevRuntimePendingLaunchCount; 0 for CUDA's default
+    uint32_t child_shared_bytes; // dynamic, that a child may have beyond the default of 48 KiB
+    FamilySize *family;          // is set, unless it is NULL
+
     Replica *replica;     // it runs there, and not on the runtime's device
     uint64_t block_limit; // on a replica, only so many of the first blocks run; 0 for all
     // Gives one more observer, or NULL. It is asked again if the launch has to start over.
@@ -61,6 +76,11 @@ void launch_make_title(LaunchRequest *request, Arena *arena);
 // Sets the targets: the buffers to which the arguments give pointers that are not const.
 void launch_find_targets(Runtime *runtime, LaunchRequest *request, Arena *arena);
 
+static inline uint32_t launch_pending_limit(const LaunchRequest *request) {
+    enum { CUDA_DEFAULT = 2048 };
+    return request->pending_limit ? request->pending_limit : CUDA_DEFAULT;
+}
+
 static inline KeepPolicy launch_keep_policy(LaunchMode mode) {
     return mode.checking == CHECKING_OFF ? KEEP_NEVER : KEEP_IF_ROOM;
 }
@@ -76,6 +96,7 @@ bool launch_run(Runtime *runtime, const LaunchRequest *request, Change *change, 
 unsigned launch_unread_positions(Runtime *runtime, const LaunchRequest *request);
 
 bool launch_syncs_grid(Runtime *runtime, const Kernel *kernel); // so it must be cooperative
+bool launch_may_have_children(Runtime *runtime, const Kernel *kernel);
 
 // Whether the kernel may free or change objects on a GPU's heap in a way that cannot be rolled
 // back.

@@ -102,6 +102,22 @@ bool limits_check_registers(Runtime *runtime, const LaunchRequest *request, Erro
     return false;
 }
 
+uint64_t limits_resident_blocks(const DeviceInfo *info, const LaunchRequest *request) {
+    const Architecture *architecture = architecture_find(info->architecture);
+    if (info->is_simulator || !architecture) return 0;
+    uint64_t shared_bytes = request->kernel->function->shared_bytes + request->shared_bytes;
+    Occupancy occupancy = occupancy_of(architecture, dim3_volume(request->block), 1, shared_bytes);
+    return (uint64_t)occupancy.blocks * info->multiprocessors;
+}
+
+bool limits_check_childless(Runtime *runtime, const Kernel *kernel, Error *error) {
+    if (!launch_may_have_children(runtime, kernel)) return true;
+    error_set(error, "a cooperative launch cannot launch kernels itself");
+    error_note(error, "Use grid.sync() or child kernels, and not both. A launch into "
+                      "cudaStreamTailLaunch also waits for the whole grid.");
+    return false;
+}
+
 static void note_scarcest(const LaunchRequest *request, Occupancy occupancy, Error *error) {
     const Kernel *kernel = request->kernel;
     if (occupancy.room[RESOURCE_WARPS] == occupancy.blocks) return;

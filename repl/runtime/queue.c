@@ -8,7 +8,7 @@
 bool queue_accepts(const KernelRun *run) {
     const LaunchRequest *request = run->request;
     if (!request->may_queue || run->is_checked || run->timeout) return false;
-    if (request->watch) return false;
+    if (request->watch || run->footprint->survey->has_queue) return false;
     return run->runtime->device->ops->enqueue != NULL;
 }
 

@@ -98,4 +98,5 @@ void registry_close(Runtime *runtime) {
     VEC_FREE(&runtime->textures);
     VEC_FREE(&runtime->free_textures);
     registry_free_record(runtime->scratch);
+    registry_free_record(runtime->child_queue);
 }

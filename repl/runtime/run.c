@@ -1,10 +1,11 @@
 #include "runtime/run.h"
 
 #include "base/interrupt.h"
-#include "measure/occupancy.h"
 #include "ptx/ptx.h"
 #include "runtime/copies.h"
 #include "runtime/diagnostic_context.h"
+#include "runtime/family.h"
+#include "runtime/limits.h"
 #include "runtime/registry.h"
 #include "runtime/state.h"
 #include "runtime/store_log.h"
@@ -58,17 +59,6 @@ static bool prepare_device(KernelRun *run, Launch *launch, Error *error) {
     return change_keep_heap(run->change, error);
 }
 
-// On a replica beside a GPU, as many blocks may wait for each other as that card holds.
-static uint64_t resident_blocks(const KernelRun *run) {
-    const LaunchRequest *request = run->request;
-    const DeviceInfo *info = runtime_info(run->runtime);
-    const Architecture *architecture = architecture_find(info->architecture);
-    if (info->is_simulator || !architecture) return 0;
-    uint64_t shared_bytes = request->kernel->function->shared_bytes + request->shared_bytes;
-    Occupancy occupancy = occupancy_of(architecture, dim3_volume(request->block), 1, shared_bytes);
-    return (uint64_t)occupancy.blocks * info->multiprocessors;
-}
-
 static Launch *make_launch(const KernelRun *run) {
     const LaunchRequest *request = run->request;
     const RuntimeHooks *hooks = &run->runtime->hooks;
@@ -99,7 +89,7 @@ static Launch *make_launch(const KernelRun *run) {
                      .timeout = run->timeout,
                      .work_limit = run->work_limit,
                      .block_limit = run->block_limit,
-                     .resident_blocks = resident_blocks(run),
+                     .resident_blocks = limits_resident_blocks(runtime_info(run->runtime), request),
                      .is_serial = run->is_serial,
                      .is_screened = run->is_screened,
                      .has_doubts = ARENA_NEW(run->arena, atomic_bool),
@@ -125,9 +115,15 @@ static void log_stored(void *log, const StoredBytes *stored) {
     store_log_add(log, stored);
 }
 
+static Observer *start_store_log(const KernelRun *run, StoreSource source) {
+    const LaunchRequest *request = run->request;
+    if (run->is_child) return store_log_resume(request->stores, request->block);
+    return store_log_start(request->stores, run->runtime, request->block, source);
+}
+
 static void attach_observers(KernelRun *run, Launch *launch) {
     const LaunchRequest *request = run->request;
-    Observer **observers = ARENA_ARRAY(run->arena, Observer *, CHECKS_MAX_OBSERVERS + 2);
+    Observer **observers = ARENA_ARRAY(run->arena, Observer *, CHECKS_MAX_OBSERVERS + 3);
     launch->observers = observers;
     if (run->has_checks) {
         if (!run->checks)
@@ -136,13 +132,13 @@ static void attach_observers(KernelRun *run, Launch *launch) {
     }
     if (run->has_checks && !run->unoptimised && request->stores)
         observers[launch->observer_count++] =
-            store_log_start(request->stores, run->runtime, request->block,
-                            run->is_screened ? STORES_WATCHED_AND_TOLD : STORES_WATCHED);
+            start_store_log(run, run->is_screened ? STORES_WATCHED_AND_TOLD : STORES_WATCHED);
     if (run->counts_stores) {
-        store_log_start(request->stores, run->runtime, request->block, STORES_TOLD);
+        start_store_log(run, STORES_TOLD);
         launch->stored = log_stored;
         launch->stored_context = request->stores;
     }
+    if (run->family_observer) observers[launch->observer_count++] = run->family_observer;
     if (!run->has_watcher || !request->watch) return;
     Observer *watcher = request->watch(request->context, run->diagnostics);
     if (watcher) observers[launch->observer_count++] = watcher;
@@ -154,14 +150,19 @@ Launch *run_prepare(KernelRun *run, Error *error) {
     return prepare_device(run, launch, error) ? launch : NULL;
 }
 
-static bool attempt(KernelRun *run, Error *error) {
-    Launch *launch = run_prepare(run, error);
-    if (!launch) return false;
-    run->diagnostics =
-        diagnostic_context_make(run->runtime, run->request, launch, ptx_of(run), run->arena);
+static bool start_grid(KernelRun *run, Launch *launch, Error *error) {
     attach_observers(run, launch);
     Device *device = device_of(run);
     return device->ops->launch(device, launch, &run->result, error);
+}
+
+static bool attempt(KernelRun *run, Error *error) {
+    Launch *launch = run_prepare(run, error);
+    if (!launch) return false;
+    if (family_is_needed(run)) return family_run(run, launch, start_grid, spare_memory(run), error);
+    run->diagnostics =
+        diagnostic_context_make(run->runtime, run->request, launch, ptx_of(run), run->arena);
+    return start_grid(run, launch, error);
 }
 
 // The buffer that the kernel was stopped for touching, though it had every right to.
@@ -209,6 +210,7 @@ static bool may_vary(const KernelRun *run) {
 // A watcher wants every event, and only once.
 static bool wants_screening(const KernelRun *run) {
     if (!run->has_checks || run->depth != CHECK_COMPILED || run->request->moved) return false;
+    if (family_is_needed(run)) return false;
     return !run->has_watcher || !run->request->watch;
 }
 
@@ -254,11 +256,13 @@ bool run_start(KernelRun *run, Error *error) {
 
 bool run_repeat(KernelRun *run, Error *error) {
     launch_result_free(&run->result);
+    family_outcome_free(&run->family);
     return attempt(run, error);
 }
 
 void run_free(KernelRun *run) {
     launch_result_free(&run->result);
+    family_outcome_free(&run->family);
     checks_close(run->checks);
     run->checks = NULL;
 }

@@ -5,6 +5,15 @@
 #include "analysis/checks.h"
 #include "runtime/footprint.h"
 
+// What the children of a run have added to it; see family.h.
+typedef struct FamilyOutcome {
+    FamilySize size;
+    Findings findings;
+    Error error;          // as checks_pass gives
+    const char *left_out; // as checks_left_out
+    VEC(Arena *) arenas;  // of the grids that messages may name
+} FamilyOutcome;
+
 // Fill in the first part, and start the rest from zero.
 typedef struct KernelRun {
     Runtime *runtime;
@@ -24,10 +33,13 @@ typedef struct KernelRun {
     uint64_t work_limit, byte_limit, block_limit; // of a run on a replica; 0 for none
     const PtxModule *unoptimised;       // to run in place of the kernel's own module, or NULL
     const struct KernelRun *as_written; // the unoptimised run that went before, or NULL
+    bool is_child;                      // of a family, which has made this run for that one grid
+    Observer *family_observer;          // or NULL
 
     LaunchResult result;
     const DiagnosticContext *diagnostics;
     Checks *checks;
+    FamilyOutcome family;
 } KernelRun;
 
 // Makes the device or the replica ready for it. The result lives in the arena.

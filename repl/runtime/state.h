@@ -60,7 +60,7 @@ struct Runtime {
     uint64_t stale_up_to; // no buffer up to this serial is fresh
     VEC(Buffer *) freed;  // a ring of the latest, to explain a stale pointer
     uint64_t frees;
-    Buffer *scratch;
+    Buffer *scratch, *child_queue;
     Arena types;
     VEC(TextureObject) textures; // by slot
     VEC(uint32_t) free_textures;

@@ -251,11 +251,17 @@ static void mark_words(BufferStores *stores, const StoredBytes *stored) {
     }
 }
 
+Observer *store_log_resume(StoreLog *log, Dim3 block_size) {
+    log->block_size = block_size;
+    lose_runs(log);
+    return &log->observer;
+}
+
 void store_log_add(StoreLog *log, const StoredBytes *stored) {
     uint64_t count = unit_count(stored);
     uint64_t at = stored->bits ? find_bit(stored, 0, true) : 0;
     BufferStores *stores = at < count ? stores_of(log, stored->start) : NULL;
-    if (!stores) return;
+    if (!stores || stores->written == stores->elements) return;
     if (!stored->bits) {
         stores->written = stores->elements;
         return;

@@ -57,6 +57,8 @@ typedef struct StoreLog {
 // Empties the log, for one run of a launch.
 NEVER_NULL Observer *store_log_start(StoreLog *log, Runtime *runtime, Dim3 block_size,
                                      StoreSource source);
+// For a child's grid. The log then keeps only which elements were written.
+NEVER_NULL Observer *store_log_resume(StoreLog *log, Dim3 block_size);
 // No byte is told twice.
 void store_log_add(StoreLog *log, const StoredBytes *stored);
 // Those of `expected` that the launch left alone are added, with nothing written.

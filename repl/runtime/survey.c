@@ -2,6 +2,7 @@
 
 #include "analysis/code_notes.h"
 #include "analysis/stores.h"
+#include "compile/child_queue.h"
 #include "ptx/escape.h"
 #include "ptx/grid_sync.h"
 #include "runtime/state.h"
@@ -20,6 +21,7 @@ static bool follows_pointers(const Kernel *kernel, const KernelSurvey *survey) {
     }
     VEC_EACH (variable, &survey->variables) {
         if (variable->named && type_holds_pointers(variable->named->type)) return true;
+        if (!strcmp(variable->ptx->name, CHILD_QUEUE_VARIABLE)) continue;
         if (!variable->named && !ptx_is_literal(variable->ptx)) return true;
     }
     return false;
@@ -55,9 +57,43 @@ static unsigned positions_read_by(const PtxFunction *function) {
     return positions;
 }
 
+static unsigned positions_read_by_kernel(const PtxModule *ptx, const PtxFunction *kernel) {
+    PtxReach reach = ptx_reach(ptx, kernel);
+    unsigned positions = 0;
+    for (size_t i = 0; i < ptx->function_count; i++) {
+        const PtxFunction *function = ptx->functions[i];
+        if (reach.functions[i] && !ptx_is_device_runtime(function))
+            positions |= positions_read_by(function);
+    }
+    ptx_reach_free(&reach);
+    return positions;
+}
+
+static void list_runtime_calls(KernelSurvey *survey, const PtxFunction *function) {
+    for (size_t i = 0; i < function->instruction_count; i++) {
+        const PtxOperand *callee = ptx_callee(&function->instructions[i]);
+        if (!callee || callee->kind != PTX_OPERAND_FUNCTION) continue;
+        if (ptx_is_device_runtime(callee->function))
+            VEC_PUSH(&survey->runtime_calls, &function->instructions[i]);
+    }
+}
+
+static void survey_launches(KernelSurvey *survey, const PtxModule *ptx, const PtxReach *reach) {
+    const PtxVariable *queue = ptx_find_variable(ptx, CHILD_QUEUE_VARIABLE);
+    survey->has_queue = queue && reach->variables[queue->index];
+    for (size_t i = 0; survey->has_queue && i < ptx->function_count; i++) {
+        const PtxFunction *function = ptx->functions[i];
+        if (!ptx_is_device_runtime(function)) list_runtime_calls(survey, function);
+        if (!reach->functions[i]) continue;
+        if (function->is_kernel && function->is_defined) VEC_PUSH(&survey->kernels, function);
+        survey->reads_errors |=
+            ptx_is_device_runtime(function) && strstr(function->name, "LastError");
+    }
+}
+
 static KernelSurvey *make_survey(const Kernel *kernel, const PtxModule *ptx,
                                  const PtxFunction *function) {
-    PtxReach reach = ptx_reach(ptx, function);
+    PtxReach reach = ptx_reach_with_children(ptx, function);
     KernelSurvey *survey = mem_alloc(sizeof *survey);
     survey->function = function;
     survey->owner = kernel->module;
@@ -71,8 +107,9 @@ static KernelSurvey *make_survey(const Kernel *kernel, const PtxModule *ptx,
     for (size_t i = 0; i < ptx->function_count; i++) {
         if (!reach.functions[i]) continue;
         survey->calls_allocator |= ptx_is_allocator(ptx->functions[i]);
-        survey->read_positions |= positions_read_by(ptx->functions[i]);
     }
+    survey->read_positions = positions_read_by_kernel(ptx, function);
+    survey_launches(survey, ptx, &reach);
     survey->stored_words = stores_through_params(kernel->function);
     survey->inspected_words = stores_inspected_params(kernel->function);
     survey->follows_pointers = follows_pointers(kernel, survey);
@@ -109,6 +146,8 @@ void survey_forget_module(Runtime *runtime, const Module *module) {
         VEC_FREE(&survey->variables);
         code_notes_free(survey->code_notes);
         free(survey->code_notes);
+        VEC_FREE(&survey->kernels);
+        VEC_FREE(&survey->runtime_calls);
         free(survey);
     }
     VEC_FREE(&found);

@@ -17,6 +17,12 @@ typedef struct KernelSurvey {
     bool calls_allocator;          // malloc or free
     bool syncs_grid;
     PtxTextureUse textures;
+
+    // Where it launches kernels, all of the above but `read_positions` takes in theirs.
+    bool has_queue;                            // it calls the device runtime
+    bool reads_errors;                         // with cudaGetLastError or its like
+    VEC(const PtxFunction *) kernels;          // itself, and those that it may lead to
+    VEC(const PtxInstruction *) runtime_calls; // all in its module, by their numbers
 } KernelSurvey;
 
 NEVER_NULL const KernelSurvey *survey_of(Runtime *runtime, const Kernel *kernel,

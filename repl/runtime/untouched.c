@@ -9,7 +9,25 @@ static bool keep_results(const Change *before, Change *after, Error *error) {
     return !before->heap || change_keep_heap(after, error);
 }
 
+// Each of its grids is timed, and the times are added up.
+static bool time_family(const KernelRun *run, double *seconds, Error *error) {
+    Change unkept = {.runtime = run->runtime, .policy = KEEP_NEVER};
+    KernelRun again = {.runtime = run->runtime,
+                       .arena = run->arena,
+                       .request = run->request,
+                       .footprint = run->footprint,
+                       .change = &unkept,
+                       .timeout = run->timeout};
+    bool ok = run_start(&again, error);
+    if (ok && again.result.status == LAUNCH_FINISHED) *seconds = again.result.seconds;
+    if (ok && again.result.status == LAUNCH_INTERRUPTED) ok = error_interrupted(error);
+    run_free(&again);
+    change_let_stand(&unkept);
+    return ok;
+}
+
 static bool time_once(const KernelRun *run, double *seconds, Error *error) {
+    if (run->footprint->survey->has_queue) return time_family(run, seconds, error);
     Device *device = run->runtime->device;
     double measured = 0;
     Timing timing = {.count = 1, .seconds = &measured};

@@ -66,7 +66,10 @@ static Evidence evidence_of(const KernelRun *run, const KernelRun *checker) {
     Evidence evidence = {.diagnostics = run->diagnostics, .result = &run->result};
     evidence.drops_garbage = kernel_notes(run->request->kernel)->garbage == GARBAGE_DROPPED;
     if (checker) evidence.compiled = checker->checks;
+    evidence.of_children[0] = &run->family.findings;
+    if (checker && checker != run) evidence.of_children[1] = &checker->family.findings;
     if (as_written) evidence.as_written = as_written->checks;
+    if (as_written) evidence.of_children_as_written = &as_written->family.findings;
     if (as_written) evidence.as_written_status = as_written->result.status;
     return evidence;
 }
@@ -150,6 +153,7 @@ static bool pass_as_written(const KernelRun *as_written, Error *warnings, Error 
 static void hand_over_leads(const KernelRun *run) {
     const KernelRun *as_written = run->as_written;
     if (!as_written || as_written->result.status != LAUNCH_FINISHED) return;
+    if (as_written->family.size.children) return; // what one grid leaves alone, another may do
     if (run->request->unrun_lines)
         checks_put_unrun_lines(as_written->checks, run->request->unrun_lines);
     Text leads = {0};
@@ -171,11 +175,20 @@ static void finish_stores(const KernelRun *run) {
     buffer_set_free(&expected);
 }
 
+static bool pass_checks(const KernelRun *checker, Error *error) {
+    if (!checks_pass(checker->checks, error)) return false;
+    const Error *of_child = &checker->family.error;
+    if (!error_is_set(of_child)) return true;
+    error_set(error, "%s", of_child->message);
+    text_puts(&error->notes, text_string(&of_child->notes));
+    return false;
+}
+
 bool verdict_give(const KernelRun *run, const KernelRun *checker, Error *error) {
     show_output(run);
     if (run->result.status != LAUNCH_FINISHED) return fail(run, error);
     const Checks *checks = checker ? checker->checks : NULL;
-    if (checks && !checks_pass(checks, error)) return false;
+    if (checks && !pass_checks(checker, error)) return false;
     Error *findings = run->request->mode.is_strict ? error : verdict_warnings(run);
     if (!pass_as_written(run->as_written, findings, error)) return false;
     Evidence evidence = evidence_of(run, checker);
@@ -188,6 +201,7 @@ bool verdict_give(const KernelRun *run, const KernelRun *checker, Error *error) 
         if (!error_is_set(error)) hand_over_leads(run);
     }
     if (checks) verdict_leave_out(run, checks_left_out(checks));
+    if (checks) verdict_leave_out(run, checker->family.left_out);
     if (run->as_written) verdict_leave_out(run, checks_left_out(run->as_written->checks));
     return !error_is_set(error);
 }

@@ -118,6 +118,7 @@ bool show_heat_map(Screen screen, const HeatMap *map) {
                        SHOW_VALUE,
                        .path = map->path,
                        .moment = map->moment,
+                       .caption = map->caption,
                        .values = map->values};
     bool is_drawn = map->path || (has_numbers && screen_is_text(screen));
     return is_drawn ? show_draw(&showing) : tabulate(&showing);

@@ -23,6 +23,12 @@ typedef struct ArrayPicture {
 
 bool show_array(Screen screen, const ArrayPicture *picture);
 
+// For a heat map of something other than an array's values.
+typedef struct HeatCaption {
+    const char *title;
+    const char *subject, *absent; // as a Grid's
+} HeatCaption;
+
 // Values that no trace has.
 typedef struct HeatMap {
     const char *name;
@@ -30,6 +36,7 @@ typedef struct HeatMap {
     Array values;
     const char *moment; // for the title
     const char *path;
+    const HeatCaption *caption; // or NULL
 } HeatMap;
 
 bool show_heat_map(Screen screen, const HeatMap *map);

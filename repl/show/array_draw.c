@@ -160,6 +160,8 @@ static GridCell sign(Canvas *canvas, const char *text, GridPaint paint, const ch
 
 static GridCell heat_cell(Canvas *canvas, const Tile *tile) {
     bool is_value = canvas->showing->by == SHOW_VALUE;
+    if (canvas->showing->caption && tile->used < tile->count)
+        return sign(canvas, "·", GRID_FAINT, canvas->showing->caption->absent);
     if (is_value && tile->used < tile->count)
         return sign(canvas, "?", GRID_FAINT,
                     canvas->showing->target.is_shared
@@ -302,15 +304,17 @@ static bool finish(Canvas *canvas, size_t tile_count) {
         canvas->label == LABEL_LETTER || showing->path || view_has_color(showing->screen.view);
     if (has_shades && (showing->by == SHOW_VALUE || showing->by == SHOW_COUNT)) add_scale(canvas);
     Grid *grid = &canvas->grid;
-    grid->title = title_of(showing);
-    grid->subject = subject_of(canvas);
+    grid->title = showing->caption ? showing->caption->title : title_of(showing);
+    grid->subject = showing->caption ? showing->caption->subject : subject_of(canvas);
     if (dim3_volume(grid->step) > 1)
         grid->subject = arena_printf(showing->screen.arena, "%s, for %" PRIu64 " elements",
                                      grid->subject, dim3_volume(grid->step));
     grid->absent = absences[showing->by];
     grid->keys = canvas->keys;
     grid->key_count = canvas->key_count;
-    grid->notes = showing->by == SHOW_VALUE ? NULL : show_findings(showing);
+    // What one grid of a family leaves undone, another may do.
+    if (showing->by != SHOW_VALUE)
+        grid->notes = showing->trace->family.count ? "" : show_findings(showing);
     if (showing->path && (showing->by == SHOW_WRITER || showing->by == SHOW_READER))
         grid->notes = arena_printf(showing->screen.arena, "Colours tell %s apart.\n%s",
                                    has_blocks(showing) ? "blocks" : "warps", grid->notes);

@@ -11,9 +11,10 @@ typedef struct Showing {
     ShowBy by;
     const Trace *trace;
     const char *path;
-    const char *moment; // or NULL
-    Usage usage;        // unless it is by value
-    Array values;       // if it is
+    const char *moment;         // or NULL
+    const HeatCaption *caption; // or NULL
+    Usage usage;                // unless it is by value
+    Array values;               // if it is
 } Showing;
 
 static inline Use show_use_of(const Showing *showing, uint64_t element) {

@@ -315,7 +315,7 @@ bool show_warp_picture(Screen screen, const WarpValues *warp, const char *path) 
                          warp->values->type->name);
     }
     HeatMap map = {name, whole.region, elements_of(&whole), describe_moment(screen.arena, warp),
-                   path};
+                   .path = path};
     return show_heat_map(screen, &map);
 }
 

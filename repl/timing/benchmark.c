@@ -14,19 +14,11 @@ typedef struct Measuring {
     Arena *arena;
     Error *error;
     Device *device;
+    Benchmark *benchmark;
     Recorder *recorder; // on the simulator
     Launch launch;      // on a GPU
     Work work;
 } Measuring;
-
-static Observer *watch(void *context, const DiagnosticContext *diagnostics) {
-    Measuring *measuring = context;
-    measuring->launch = *diagnostics->launch;
-    if (!runtime_info(measuring->runtime)->is_simulator) return NULL;
-    if (measuring->recorder) trace_free(recorder_finish(measuring->recorder));
-    measuring->recorder = recorder_open(diagnostics, NULL, false);
-    return recorder_observer(measuring->recorder);
-}
 
 static void take_counts(Recorder *recorder, Benchmark *benchmark) {
     Trace *trace = recorder_finish(recorder);
@@ -37,6 +29,17 @@ static void take_counts(Recorder *recorder, Benchmark *benchmark) {
         if (space == SPACE_SHARED) benchmark->counts[COUNT_WAVEFRONTS] += site->cost;
     }
     trace_free(trace);
+}
+
+static Observer *watch(void *context, const DiagnosticContext *diagnostics) {
+    Measuring *measuring = context;
+    if (!diagnostics->child) measuring->launch = *diagnostics->launch;
+    if (!runtime_info(measuring->runtime)->is_simulator) return NULL;
+    Benchmark *benchmark = measuring->benchmark;
+    if (measuring->recorder) take_counts(measuring->recorder, benchmark);
+    if (!diagnostics->child) memset(benchmark->counts, 0, sizeof benchmark->counts);
+    measuring->recorder = recorder_open(diagnostics, NULL, false);
+    return recorder_observer(measuring->recorder);
 }
 
 static const WorkBuffer *find_counted(const Work *work, const Buffer *buffer) {
@@ -133,21 +136,57 @@ static bool take_times(Measuring *measuring, Benchmark *benchmark) {
     return true;
 }
 
+static bool time_family_once(const Measuring *measuring, double *seconds) {
+    Text unwanted = {0};
+    Error warnings = {0};
+    LaunchRequest request = *measuring->request;
+    request.mode = (LaunchMode){CHECKING_OFF, .timeout = request.mode.timeout};
+    request.output = &unwanted;
+    request.warnings = &warnings;
+    double before = launch_clock(measuring->runtime);
+    bool ok = change_restore(measuring->change, measuring->error) &&
+              launch_run(measuring->runtime, &request, measuring->change, measuring->arena,
+                         measuring->error);
+    *seconds = launch_clock(measuring->runtime) - before;
+    error_clear(&warnings);
+    text_free(&unwanted);
+    return ok;
+}
+
+// Serving its queue takes far longer than its kernels do, so it gets few runs.
+static bool time_family(const Measuring *measuring, Benchmark *benchmark) {
+    enum { RUNS = 5 };
+    double seconds[1 + RUNS];
+    for (size_t i = 0; i < COUNT_OF(seconds); i++)
+        if (!time_family_once(measuring, &seconds[i])) return false;
+    benchmark->time = spread_of(seconds + 1, RUNS);
+    benchmark->is_cold = false;
+    return true;
+}
+
 bool benchmark_run(const LaunchRequest *request, Change *change, Benchmark *benchmark, Arena *arena,
                    Error *error) {
     Runtime *runtime = change->runtime;
     Measuring measuring = {request, change, runtime,
                            arena,   error,  .device = runtime_wait_for_device(runtime, error)};
     if (!measuring.device) return false;
+    measuring.benchmark = benchmark;
     Text unwanted = {0};
     LaunchRequest watched = *request;
     watched.mode.checking = MIN(watched.mode.checking, CHECKING_BOUNDS);
     watched.watch = watch;
+    watched.watches_children = true;
     watched.context = &measuring;
+    FamilySize family = {0};
+    watched.family = &family;
     watched.output = &unwanted;
     bool ok = launch_run(runtime, &watched, change, arena, error);
     text_free(&unwanted);
     if (measuring.recorder) take_counts(measuring.recorder, benchmark);
     if (!ok) return false;
-    return runtime_info(runtime)->is_simulator || take_times(&measuring, benchmark);
+    benchmark->children = family.children;
+    if (runtime_info(runtime)->is_simulator) return true;
+    if (launch_may_have_children(runtime, request->kernel))
+        return time_family(&measuring, benchmark);
+    return take_times(&measuring, benchmark);
 }

@@ -10,6 +10,8 @@ typedef enum BenchCount { COUNT_INSTRUCTIONS, COUNT_SECTORS, COUNT_WAVEFRONTS, C
 typedef struct Benchmark {
     bool is_cold; // L2 is emptied before each run
 
+    uint64_t children; // that it launched. Its counts or its times are then the sums of all grids'.
+
     uint64_t counts[COUNTS]; // the simulator's; all the rest are a GPU's
 
     Spread time;

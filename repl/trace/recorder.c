@@ -1,6 +1,5 @@
 #include "trace/recorder.h"
 
-#include "ptx/grid_sync.h"
 #include "trace/catalog.h"
 
 enum { PATTERN_SLOTS = 1 << 19 }; // over twice the limit
@@ -125,7 +124,7 @@ static void on_access(Observer *observer, EventBlock *block, const AccessEvent *
     Recorder *recorder = (Recorder *)observer;
     Trace *trace = recorder->trace;
     const EventRegion *region = event->region;
-    if (event->order != ORDER_WEAK && ptx_is_grid_sync(event->instruction)) return;
+    if (context_is_of_runtime(recorder->catalog.diagnostics, event)) return;
     uint64_t start = start_within_space(region);
     bool keeps_values = region->space == SPACE_SHARED && event->op != MEMORY_LOAD;
     if (block->rank != trace->first_block) keeps_values = false;
@@ -202,6 +201,9 @@ Recorder *recorder_open(const DiagnosticContext *diagnostics, uint32_t *chosen, 
                      .steps_end = UINT64_MAX,
                      .block_warps = warps_of(dim3_volume(launch->block))};
     trace->title = arena_strdup(&trace->arena, diagnostics->title);
+    trace->child = diagnostics->child;
+    trace->parent = diagnostics->parent;
+    if (diagnostics->launcher) trace->launcher = arena_strdup(&trace->arena, diagnostics->launcher);
     Recorder *recorder = mem_alloc(sizeof *recorder);
     *recorder = (Recorder){
         .observer = {.spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL |

@@ -2,6 +2,10 @@
 
 void trace_free(Trace *trace) {
     if (!trace) return;
+    VEC_EACH (grid, &trace->family) {
+        if (*grid != trace) trace_free(*grid);
+    }
+    VEC_FREE(&trace->family);
     VEC_FREE(&trace->lines);
     VEC_FREE(&trace->arrays);
     VEC_FREE(&trace->sites);
@@ -33,6 +37,9 @@ const TraceArray *trace_find_buffer(const Trace *trace, DeviceAddress address) {
 }
 
 void trace_reshape(Trace *trace, DeviceAddress address, const Shape *shape) {
+    VEC_EACH (grid, &trace->family) {
+        if (*grid != trace) trace_reshape(*grid, address, shape);
+    }
     const TraceArray *array = trace_find_buffer(trace, address);
     if (array) trace->arrays.items[array - trace->arrays.items].subject.shape = *shape;
 }

@@ -11,6 +11,7 @@ enum {
     TRACE_PATTERN_LIMIT = 200000,  // 280 bytes each
     TRACE_STEP_LIMIT = 1000000,    // 16 bytes each
     TRACE_BLOCK_LIMIT = 1 << 20,   // 32 bytes each
+    TRACE_GRID_LIMIT = 256,        // of a kernel that launches kernels
 };
 
 // Line 0 of a trace stands for code that belongs to no line.
@@ -91,6 +92,12 @@ typedef struct Trace {
     VEC(TraceBlock) blocks; // only from a GPU
     bool lost_requests, lost_blocks;
     uint64_t steps_end; // the first warp whose steps may be missing
+
+    // Where kernels launch kernels, as in a DiagnosticContext.
+    uint32_t child, parent;
+    const char *launcher;
+    VEC(struct Trace *) family; // of each grid in order, itself too, or empty. It owns the others.
+    uint64_t untraced_grids;
 
     Error findings; // a chain of what the checks said
     Arena arena;

@@ -4,7 +4,8 @@
 //   launcher run FILE.ptx INPUTS sim|gpu checked|unchecked < LAUNCHES
 //
 // A launch is a line: KERNEL, three numbers each for the grid and the block, and the bytes of
-// output. Its answer is a line "OUTPUT_BYTES TEXT_BYTES", then the output and the scratch memory,
+// output. A kernel whose name starts with `cooperative_` is launched so.
+// Its answer is a line "OUTPUT_BYTES TEXT_BYTES", then the output and the scratch memory,
 // then the text. The text is what the kernel printed, or with no output, why it failed.
 #include <string.h>
 
@@ -101,6 +102,7 @@ static bool run_all(const Bench *bench, Error *error) {
                  &output_bytes) == 8) {
         launch.kernel = ptx_find_function(bench->ptx, name);
         if (!launch.kernel) return error_set(error, "there is no kernel %s", name);
+        launch.is_cooperative = text_starts_with(name, "cooperative_");
         if (!run_one(bench, launch, output_bytes, error)) return false;
     }
     return true;

@@ -143,6 +143,16 @@ class Runtime(Case):
                 expected = (HERE / f"{name}.txt").read_text()
                 self.assertEqual(output.splitlines(), expected.splitlines())
 
+    def test_grids_are_launched_as_on_a_card(self):
+        expected = (HERE / "grids.txt").read_text()
+        status, output, errors = self.curepl("--run", "grids.cu", "-rdc=true", "-lcudadevrt")
+        self.assertEqual((status, output.splitlines()), (0, expected.splitlines()))
+        refusals = "was not launched|refused a call|cudaDeviceSetLimit failed"
+        self.assertEqual([line for line in headings(errors) if not re.search(refusals, line)], [])
+        _, output, errors = self.curepl("--run", "grids.cu", "-rdc=true", "-lcudadevrt", "--", "plain")
+        self.assertEqual(output, "cudaErrorLaunchFailure\n")
+        self.assertIn("which is not a cooperative launch", errors)
+
     def test_each_mistake_is_named_once_at_its_line(self):
         results = self.run_each("mistakes.cu", MISTAKES)
         for mistake, (expected_status, expected_output, start) in MISTAKES.items():

@@ -36,6 +36,9 @@ static bool run(Invocation *call) {
                  "debugging %s on a copy\nTry step, next, back, break, continue, focus, print, "
                  "locals, help or quit.",
                  launch->title);
+    if (launch_may_have_children(call->runtime, launch->kernel))
+        view_confirm(call->view, "children", NULL,
+                     "Its children start when it has ended. `debug LAUNCH child N` follows one.");
     return debug_show_stop(call);
 }
 
@@ -43,15 +46,16 @@ const Command command_debug = {
     .name = "debug",
     .group = GROUP_THREADS,
     .summary = "step a warp through a kernel, forwards and backwards",
-    .usage = "debug LAUNCH",
+    .usage = "debug LAUNCH [child N]",
     .help = "It runs on the simulator, on a copy of the buffers, and follows one warp with\n"
             "its lanes side by side. At the prompt, an empty line repeats the last\n"
-            "command. Until `quit`, these are the commands:",
+            "command. `child` chooses a kernel that the launch leads to, by the number\n"
+            "that `trace` gives it. Until `quit`, these are the commands:",
     .example = "alloc float x[40] = {0}, y[40] = {0}\ndebug saxpy<<<2, 32>>>(40, 2, x, y)\nbreak 3 "
                "if i == 36\ncontinue\nprint i, i < n\nquit",
     .completes = COMPLETE_LAUNCHES,
     .subcommand_at = subcommand_at,
     .is_unscripted = true,
-    .parse = command_parse_launch,
+    .parse = command_parse_grid,
     .run = run,
 };

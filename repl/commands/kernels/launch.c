@@ -67,6 +67,12 @@ static void confirm(Invocation *call, const LaunchRequest *request) {
     text_printf(&reply, "%s ran %" PRIu64 " thread%s in %" PRIu64 " block%s", request->title,
                 threads, text_plural(threads), blocks, text_plural(blocks));
 
+    const FamilySize *family = request->family;
+    if (family->children)
+        text_printf(&reply, "\n  and %" PRIu64 " thread%s in %" PRIu64 " child launch%s",
+                    family->threads, text_plural(family->threads), family->children,
+                    family->children == 1 ? "" : "es");
+
     const StoreLog *stores = request->stores;
     Cell wrote = {0};
     if (stores->is_finished) {
@@ -95,6 +101,8 @@ bool launch_and_confirm(Invocation *call, const LaunchRequest *request) {
     noted.fault = &fault;
     StoreLog stores = {0};
     noted.stores = &stores;
+    FamilySize family = {0};
+    noted.family = &family;
     // Counting slows a GPU, so a loop's launches, which have no reply, go without.
     noted.counts_on_gpu = view_shows_confirmations(call->view);
     if (!launch_run(call->runtime, &noted, &change, call->arena, call->error)) {
@@ -138,6 +146,8 @@ const Command command_launch = {
             "would. A pointer takes a buffer, `a + 16`, `&a[4]` or nullptr, and a struct\n"
             "takes a list in braces. A launch that fails changes no buffer. The word\n"
             "`launch` stands for a program's: see `help main`.\n\n"
+            "A kernel that calls grid.sync() is launched cooperatively. One that launches\n"
+            "kernels is complete when they are, and `undo` takes them all back.\n\n"
             "With checks on, the reply says how many elements of each buffer were written.\n"
             "On a GPU, a large launch that stores `wmma` tiles or makes bulk copies is\n"
             "counted only under `check`.",

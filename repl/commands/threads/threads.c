@@ -52,7 +52,7 @@ static bool parse(Parser *parser, Stmt *stmt) {
     ThreadsArguments *arguments = COMMAND_ARGUMENTS(parser, stmt, ThreadsArguments);
     arguments->is_map = !strcmp(stmt->command->name, "map");
     if (parser->at->kind == TOKEN_NAME) {
-        if (!command_parse_launch(parser, stmt)) return false;
+        if (!command_parse_grid(parser, stmt)) return false;
         bool has_no_line = parser_at_end(parser) || token_is(parser->at, "to");
         arguments->maps_stores = arguments->is_map && has_no_line;
         if (arguments->maps_stores) return grammar_picture_file(parser, &stmt->file);
@@ -153,6 +153,9 @@ static bool map_stores(Invocation *call) {
     if (!bind_launch(call->evaluator, call->stmt->launch, &request)) return false;
     StoreWatch watch = {.runtime = call->runtime};
     bool ok = run_on_replica(call, request, &watch);
+    if (ok && launch_may_have_children(call->runtime, request.kernel))
+        show_remark(command_screen(call),
+                    "This leaves out what its children write: see `map LAUNCH child N`.");
     if (ok) {
         store_log_finish(&watch.log, &(BufferSet){0});
         ok = show_store_maps(command_screen(call), &request, &watch.log, command_file_path(call));
@@ -181,7 +184,8 @@ const Command command_map = {
             "out. `to` draws a picture instead, as .svg or .png.\n\n"
             "With a kernel's launch, each thread shows the element that it writes. With\n"
             "`at`, it can use the kernel's own variables, as each thread has them on\n"
-            "reaching that line for the first time, or the Nth. No buffer is changed.",
+            "reaching that line for the first time, or the Nth. No buffer is changed.\n"
+            "`LAUNCH child N` stands for a kernel that it launches, as `trace` numbers them.",
     .example =
         "map <<<4, 8>>>\nmap <<<dim3(2, 2), dim3(4, 4)>>> threadIdx.y * blockDim.x + threadIdx.x",
     .completes = COMPLETE_LAUNCHES | COMPLETE_VALUES | COMPLETE_CUDA,

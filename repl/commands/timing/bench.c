@@ -1,4 +1,5 @@
 #include "commands/command.h"
+#include "commands/execute.h"
 #include "eval/bind.h"
 
 static Cell keep_value(Arena *arena, const HostVariable *variable) {
@@ -33,6 +34,16 @@ static bool measure(Invocation *call, const LaunchRequest *request, Benchmark *b
                           call->error);
 }
 
+static void tell_of_children(Invocation *call, const LaunchRequest *request) {
+    const char *what = "its counts take in theirs";
+    if (!runtime_info(call->runtime)->is_simulator)
+        what = "its time is the sum of its own and theirs, one at a time and with a warm cache. "
+               "CUDA's own runtime would overlap them, and add the delays of launching them";
+    const char *notice =
+        arena_printf(call->arena, "`%s` launches kernels, and %s.", request->kernel->name, what);
+    if (execute_is_news(call->interpreter, notice)) view_text(call->view, "children", notice);
+}
+
 static bool add_row(Invocation *call, const LaunchRequest *request, bool is_cold) {
     BenchTable *table = &call->interpreter->benches;
     BenchRow row = {.title = arena_strdup(&table->arena, request->title),
@@ -42,6 +53,7 @@ static bool add_row(Invocation *call, const LaunchRequest *request, bool is_cold
                     .result.is_cold = is_cold};
     keep_labels(call, &table->arena, &row);
     if (!measure(call, request, &row.result)) return false;
+    if (row.result.children) tell_of_children(call, request);
     VEC_PUSH(&table->rows, row);
     tuning_add_launch(call, request);
     return true;

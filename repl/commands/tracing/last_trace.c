@@ -68,7 +68,7 @@ static Debugger *replay_to_end(Invocation *call) {
 // points.
 static bool find_pointee(Invocation *call, const Trace *trace, Expr *name, TraceTarget *target) {
     if (!call->interpreter->traced.kernel || !call->interpreter->traced.shared_bytes) return false;
-    if (call->interpreter->traced.call.build) return false;
+    if (call->interpreter->traced.call.build || call->interpreter->traced.root) return false;
     if (names_has_value(call->session, name->text)) return false;
     if (trace->kernel_version != compiler_kernel_version(call->compiler, trace->kernel))
         return false;

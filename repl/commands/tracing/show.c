@@ -3,6 +3,7 @@
 #include "commands/tracing/show_at.h"
 #include "eval/whole.h"
 #include "show/array.h"
+#include "show/family.h"
 #include "show/image.h"
 #include "show/launch.h"
 
@@ -31,7 +32,7 @@ static bool parse_array(Parser *parser, Stmt *stmt, ShowArguments *arguments) {
 }
 
 static bool parse(Parser *parser, Stmt *stmt) {
-    bool is_programs = token_is(parser->at, "launch") && token_is(parser->at + 1, "at");
+    bool is_programs = token_is(parser->at, "launch") && token_in(parser->at + 1, "at child");
     if (is_programs || grammar_is_launch(parser->at)) return show_at_parse(parser, stmt);
     ShowArguments *arguments = COMMAND_ARGUMENTS(parser, stmt, ShowArguments);
     if (!trace_refuse_launch(parser)) return false;
@@ -56,6 +57,12 @@ static bool find_trace(Invocation *call, Expr *block, ArrayPicture *picture) {
     return index_find(call->evaluator, block, picture->trace->grid, "block", &picture->block);
 }
 
+static bool is_of_whole_family(const ArrayPicture *picture) {
+    if (picture->by == SHOW_VALUE || picture->target.is_shared) return false;
+    const Trace *trace = picture->trace;
+    return trace->family.count && !trace->child && picture->block == ALL_BLOCKS;
+}
+
 static bool draw(Invocation *call, const ShowArguments *arguments, TraceTarget target) {
     ArrayPicture picture = {.target = target,
                             .by = arguments->by,
@@ -66,6 +73,7 @@ static bool draw(Invocation *call, const ShowArguments *arguments, TraceTarget t
     bool is_image = !arguments->has_way && !picture.trace && show_is_image(&target.region);
     if (is_image && (picture.path || screen_is_text(screen)))
         return show_image(screen, target.name, &target.region, picture.path);
+    if (is_of_whole_family(&picture)) return show_family_array(screen, &picture);
     return show_array(screen, &picture);
 }
 

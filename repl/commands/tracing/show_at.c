@@ -14,7 +14,7 @@ typedef struct ShowAtArguments {
 // show-at = launch "at" line ("pass" expr)? ":" expr ("in" index)? ("to" file)?
 bool show_at_parse(Parser *parser, Stmt *stmt) {
     ShowAtArguments *arguments = COMMAND_ARGUMENTS(parser, stmt, ShowAtArguments);
-    if (!command_parse_launch(parser, stmt)) return false;
+    if (!command_parse_grid(parser, stmt)) return false;
     if (!parser_accept(parser, "at")) {
         parser_complain(parser, "`at` and a line");
         error_note(parser->error, "As in `at 7 pass 2: tile`. To see what it leaves, `trace` the "

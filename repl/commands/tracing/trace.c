@@ -7,19 +7,8 @@
 #include "lang/device_expr.h"
 #include "probe/survey.h"
 #include "runtime/inputs.h"
-#include "trace/recorder.h"
-
-typedef struct Tracing {
-    uint32_t *chosen;
-    Recorder *recorder;
-} Tracing;
-
-static Observer *watch(void *context, const DiagnosticContext *diagnostics) {
-    Tracing *tracing = context;
-    if (tracing->recorder) trace_free(recorder_finish(tracing->recorder));
-    tracing->recorder = recorder_open(diagnostics, tracing->chosen, true);
-    return recorder_observer(tracing->recorder);
-}
+#include "show/family.h"
+#include "trace/family.h"
 
 static void keep_findings(Trace *trace, const Error *finding) {
     for (; finding && error_is_set(finding); finding = finding->next) {
@@ -29,12 +18,9 @@ static void keep_findings(Trace *trace, const Error *finding) {
     }
 }
 
-static void keep_trace(Invocation *call, Tracing *tracing, const Kernel *kernel, Expr *condition) {
-    Trace *trace = recorder_finish(tracing->recorder);
+static void keep_trace(Invocation *call, Trace *trace, const Kernel *kernel, Expr *condition) {
     trace->kernel = arena_strndup(&trace->arena, kernel->name, strcspn(kernel->name, "<"));
     trace->kernel_version = compiler_kernel_version(call->compiler, trace->kernel);
-    trace->chosen = tracing->chosen;
-    tracing->chosen = NULL;
     if (condition)
         trace->choice = arena_strdup(&trace->arena, command_span_text(call, condition->span));
     keep_findings(trace, call->error);
@@ -46,6 +32,10 @@ static void keep_trace(Invocation *call, Tracing *tracing, const Kernel *kernel,
     if (error_is_set(call->error)) return;
     uint64_t requests = 0;
     VEC_EACH (site, &trace->sites) requests += site->requests;
+    VEC_EACH (grid, &trace->family) {
+        if (*grid == trace) continue;
+        VEC_EACH (site, &(*grid)->sites) requests += site->requests;
+    }
     view_confirm(
         call->view, "trace",
         FIELDS({"requests", cell_count(requests)}, {"complete", cell_bool(!trace->lost_requests)}),
@@ -54,21 +44,31 @@ static void keep_trace(Invocation *call, Tracing *tracing, const Kernel *kernel,
 }
 
 bool trace_launch(Invocation *call, LaunchRequest *request, Expr *condition) {
-    Tracing tracing = {0};
-    request->watch = watch;
-    request->context = &tracing;
+    FamilyRecorder recorder = {.subject = request->child, request->grid, request->block};
     if (condition) {
-        tracing.chosen = survey_choose_lanes(call->evaluator, request, condition);
-        if (!tracing.chosen) return false;
+        recorder.chosen = survey_choose_lanes(call->evaluator, request, condition);
+        if (!recorder.chosen) return false;
     }
-    bool ok = launch_and_confirm(call, request);
-    if (tracing.recorder) keep_trace(call, &tracing, request->kernel, condition);
-    free(tracing.chosen);
-    return ok;
+    LaunchRequest whole = request->root ? *request->root : *request;
+    whole.watch = family_recorder_watch;
+    whole.watches_children = true;
+    whole.context = &recorder;
+    bool ok = launch_and_confirm(call, &whole);
+    Trace *trace = family_recorder_finish(&recorder);
+    if (!trace) {
+        free(recorder.chosen);
+        if (!ok) return false;
+        return error_set(call->error, "the launch ran, but its child %u was another this time",
+                         request->child);
+    }
+    trace->chosen = recorder.chosen;
+    keep_trace(call, trace, request->kernel, condition);
+    if (!ok || !view_shows_confirmations(call->view)) return ok;
+    return show_family(command_screen(call), trace);
 }
 
 static bool parse(Parser *parser, Stmt *stmt) {
-    if (!command_parse_launch(parser, stmt)) return false;
+    if (!command_parse_grid(parser, stmt)) return false;
     if (!parser_accept(parser, "where")) return true;
     stmt->condition = device_expr_parse(parser, ",", "a condition");
     return stmt->condition != NULL;
@@ -85,7 +85,7 @@ static bool run(Invocation *call) {
     const Trace *before = interpreter->trace;
     LaunchRequest request = bound;
     LaunchInputs inputs = {0};
-    bool ok = inputs_keep(&inputs, call->runtime, &bound, call->error);
+    bool ok = inputs_keep(&inputs, call->runtime, bound.root ? bound.root : &bound, call->error);
     if (ok) ok = trace_launch(call, &request, call->stmt->condition);
     bool is_traced = interpreter->trace != before;
     arena_adopt(is_traced ? &interpreter->trace->arena : call->arena, &arena);
@@ -105,14 +105,16 @@ const Command command_trace = {
     .name = "trace",
     .group = GROUP_THREADS,
     .summary = "launch, and record what every thread does",
-    .usage = "trace LAUNCH [where CONDITION]",
+    .usage = "trace LAUNCH [child N] [where CONDITION]",
     .help = "`who`, `touched`, `show`, `flow`, `access`, `branches` and `report` then read\n"
             "the record. A launch that fails is traced up to its fault. `where` narrows the\n"
-            "record to the threads that meet a condition; all of them still run.",
+            "record to the threads that meet a condition; all of them still run.\n\n"
+            "The kernels that a kernel launches are recorded too, and numbered. `child`\n"
+            "chooses the one that the other commands describe.",
     .example = "alloc float a[30] = {0}, b[30] = {0}, c[30]\ntrace vec_add<<<4, 8>>>(a, b, c, "
                "30)\nwho c[9]",
     .completes = COMPLETE_LAUNCHES | COMPLETE_CUDA,
-    .keywords = "where",
+    .keywords = "child where",
     .parse = parse,
     .run = run,
 };

@@ -1,6 +1,7 @@
 // `who` and `touched`.
 #include "commands/tracing/index.h"
 #include "commands/tracing/last_trace.h"
+#include "show/family.h"
 #include "show/touches.h"
 
 // The `arguments` are the block's index, or NULL.
@@ -19,8 +20,10 @@ static bool run_who(Invocation *call) {
     if (!trace || !trace_find_target(call, call->stmt->target, &target)) return false;
     if (!trace_require_same(call, trace, &target)) return false;
 
-    TouchFilter filter = touch_filter(NULL, USE_ALL);
     Expr *block_index = call->stmt->arguments;
+    if (trace->family.count && !block_index && !target.is_shared)
+        return show_family_touches(command_screen(call), trace, &target);
+    TouchFilter filter = touch_filter(NULL, USE_ALL);
     if (block_index) {
         uint64_t block;
         if (!index_find(call->evaluator, block_index, trace->grid, "block", &block)) return false;

@@ -119,16 +119,23 @@ static void rewrite_function(Writer *writer, const PtxFunction *function) {
     for (size_t at = 0; at < function->instruction_count; at++) {
         const PtxInstruction *instruction = &function->instructions[at];
         const PtxOperand *callee = ptx_callee(instruction);
-        const PtxFunction *moved = ptx_function_moved(instruction);
         rename_variables(writer, instruction->operands, instruction->operand_count);
         if (callee) rewrite_call(writer, instruction, callee);
-        if (moved && !moved->is_kernel) {
-            writer_replace(writer, instruction->operands[1].range);
-            emit(writer, "%" PRIu64, ptx_function_pointer(moved));
-        }
         if (!writer->moves_constants || !converts_constant_address(instruction)) continue;
         if (!origins) origins = origins_find(function, &writer->arena);
         move_constant(writer, instruction, origins);
+    }
+}
+
+// Code that is not reached may name a kernel that the image leaves out.
+static void number_functions(Writer *writer, const PtxFunction *function) {
+    if (writer_drops(writer, function)) return;
+    for (size_t at = 0; at < function->instruction_count; at++) {
+        const PtxInstruction *instruction = &function->instructions[at];
+        const PtxFunction *moved = ptx_function_moved(instruction);
+        if (!moved) continue;
+        writer_replace(writer, instruction->operands[1].range);
+        emit(writer, "%" PRIu64, ptx_function_pointer(moved));
     }
 }
 
@@ -140,6 +147,8 @@ void pointers_rewrite(Writer *writer) {
         if (function && !can_move_constants_of(writer, function)) writer->moves_constants = false;
     }
     shrink_variables(writer);
+    for (size_t i = 0; i < module->function_count; i++)
+        number_functions(writer, module->functions[i]);
     for (size_t i = 0; i < module->function_count; i++)
         if (writer_function(writer, i)) rewrite_function(writer, module->functions[i]);
 }

@@ -77,14 +77,27 @@ static void limit_registers(Writer *writer, ImageForm form) {
     emit(writer, ".maxnreg %u", writer->result->max_registers);
 }
 
-// Debugging sections name the labels of every function.
 static void drop_other_kernels(Writer *writer) {
     const PtxModule *module = writer->module;
-    for (size_t i = 0; !module->is_debug && i < module->function_count; i++) {
+    for (size_t i = 0; i < module->function_count; i++) {
         const PtxFunction *function = module->functions[i];
-        if (!function->is_kernel || writer->reach.functions[i]) continue;
+        if (!writer_drops(writer, function)) continue;
         writer_replace(writer, function->forward_range);
         writer_replace(writer, function->range);
+    }
+}
+
+// The driver leaves the workspace of an earlier cooperative launch in place, and then grid.sync()
+// may happen to work, or hang.
+static void hide_grid_workspace(Writer *writer, const PtxFunction *function) {
+    for (size_t at = 0; at < function->instruction_count; at++) {
+        const PtxInstruction *instruction = &function->instructions[at];
+        if (instruction->opcode != PTX_OP_MOV || instruction->operand_count != 2) continue;
+        const PtxOperand *source = &instruction->operands[1];
+        if (source->kind != PTX_OPERAND_SPECIAL) continue;
+        if (source->index != PTX_SPECIAL_ENVREG1 && source->index != PTX_SPECIAL_ENVREG2) continue;
+        writer_replace(writer, source->range);
+        emit(writer, "0");
     }
 }
 
@@ -97,6 +110,9 @@ void rewrite_kernel(const PtxModule *module, const PtxFunction *kernel, ImageFor
     drop_other_kernels(&writer);
     pointers_rewrite(&writer);
     textures_rewrite(&writer);
+    bool hides_workspace = module->reads_grid_workspace && !form.is_cooperative;
+    for (size_t i = 0; hides_workspace && i < module->function_count; i++)
+        if (writer_function(&writer, i)) hide_grid_workspace(&writer, module->functions[i]);
     if (writer.is_checked) add_checks(&writer, form);
     if (writer.is_checked || form.resident_threads) limit_registers(&writer, form);
     allocator_add_wrappers(&writer);

@@ -12,6 +12,7 @@ typedef struct ImageForm {
     // If not 0, a multiprocessor must hold so many of its threads. It then takes few enough
     // registers, and no more shared memory than the kernel does.
     uint32_t resident_threads;
+    bool is_cooperative;
 } ImageForm;
 
 // Registers are given out to whole warps, four at a time, in multiples of 8 a thread.

@@ -76,6 +76,11 @@ const PtxFunction *writer_function(const Writer *writer, size_t index) {
     return writer->reach.functions[index] && has_body ? function : NULL;
 }
 
+// Debugging sections name the labels of every function.
+bool writer_drops(const Writer *writer, const PtxFunction *function) {
+    return function->is_kernel && function != writer->kernel && !writer->module->is_debug;
+}
+
 void instruction_each_result(const PtxInstruction *instruction,
                              void (*visit)(void *context, uint32_t reg), void *context) {
     const PtxOperand *result = instruction->operands;

@@ -47,6 +47,7 @@ const char *writer_guard(Writer *writer, const PtxInstruction *instruction); // 
 
 // The module's functions that the kernel can reach and that have a body; else NULL.
 const PtxFunction *writer_function(const Writer *writer, size_t index);
+bool writer_drops(const Writer *writer, const PtxFunction *function); // another kernel
 
 // Calls `visit` with each register that an instruction may write.
 void instruction_each_result(const PtxInstruction *instruction,

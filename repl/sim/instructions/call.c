@@ -117,11 +117,8 @@ static const PtxOperand *variable_list(Lowering *lowering, const PtxOperand *lis
 }
 
 static void refuse_function(Lowering *lowering, const char *name) {
-    bool is_runtime_api = strncmp(name, "cuda", 4) == 0 || strncmp(name, "__cudaCDP", 9) == 0;
-    lower_refuse(lowering, is_runtime_api
-                               ? "dynamic parallelism"
-                               : arena_printf(&lowering->program->arena,
-                                              "calls of `%s`, which is not defined here", name));
+    lower_refuse(lowering, arena_printf(&lowering->program->arena,
+                                        "calls of `%s`, which is not defined here", name));
 }
 
 // call {(results), }callee{, (arguments)}{, prototype}

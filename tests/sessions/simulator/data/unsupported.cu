@@ -10,10 +10,6 @@ __global__ void textured(int *out, cudaTextureObject_t texture) {
     *out = tex1Dfetch<int>(texture, 0);
 }
 
-__global__ void parent(int *out) {
-    plain<<<1, 4>>>(out);
-}
-
 __global__ void __cluster_dims__(2, 1, 1) clustered() {
     cg::this_cluster().sync();
 }
