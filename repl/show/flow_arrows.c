@@ -81,6 +81,20 @@ static void draw_numbers(FlowSheet *sheet, const FlowLinks *links) {
     sheet->has_numbers = true;
 }
 
+// A terminal's arrows all start in the row above, so it says if some really come from further up.
+static void name_far_source(FlowSheet *sheet, const FlowRow *row, const FlowLinks *links) {
+    if (!row[-1].step) return; // inputs are stacked, and all are read
+    VEC_EACH (link, &links->all) {
+        uint32_t array = value_of(sheet, link->source)->array;
+        if (array == row[-1].array) continue;
+        const char *name = sheet->rows.steps->flow->arrays.items[array].name;
+        sheet->far_source =
+            drawing_format(sheet->drawing, "On line %u, arrows come from `%s`, further up.",
+                           line_of(sheet, row), name);
+        return;
+    }
+}
+
 static void draw_text(FlowSheet *sheet, const FlowRow *row, const FlowLinks *links) {
     Drawing *drawing = sheet->drawing;
     DrawingMark *arrows = ARENA_ARRAY(&drawing->arena, DrawingMark, links->all.count);
@@ -90,6 +104,7 @@ static void draw_text(FlowSheet *sheet, const FlowRow *row, const FlowLinks *lin
         drawing_add(drawing, arrows[i]);
     }
     if (!tracks) draw_numbers(sheet, links);
+    name_far_source(sheet, row, links);
     drawing_text(drawing, sheet->row, 0, STYLE_DIM,
                  drawing_format(drawing, "line %u", line_of(sheet, row)));
     sheet->row += MAX(tracks, 1);

@@ -15,6 +15,7 @@ typedef struct FlowSheet {
     double row;              // where the next thing goes
 
     // For the legend.
+    const char *far_source; // a sentence, or NULL
     bool has_threads, has_numbers, has_stubs, has_example;
 } FlowSheet;
 

@@ -306,6 +306,7 @@ static void add_legend(const Tree *tree) {
         say(drawing, "What lies to either side of the last row is the halo.");
     if (sheet->has_numbers)
         say(drawing, "Between rows, a number is the index that the value below also came from.");
+    if (sheet->far_source) say(drawing, sheet->far_source);
     if (sheet->has_example)
         say(drawing, "Each value reads many, so the arrows of only one are drawn.");
 }

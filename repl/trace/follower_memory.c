@@ -107,7 +107,11 @@ uint32_t follower_add_value(const FollowedStep *step, DataflowValue value, uint3
     if (!term) return id;
     // The compiler keeps one register for a constant, whatever it is used for.
     Term *held = &follower->terms.all.items[term];
-    if (!held->is_literal || value.array == DATAFLOW_LANES) held->kept = id;
+    if (held->is_literal && value.array != DATAFLOW_LANES) return id;
+    // What has gone from shared memory into a result is still taken from there.
+    bool is_in_block =
+        held->kept && !dataflow_is_global(flow, flow->values.items[held->kept].array);
+    if (!is_in_block || !dataflow_is_global(flow, value.array)) held->kept = id;
     return id;
 }
 

@@ -24,12 +24,15 @@ uint32_t terms_join(Terms *terms, uint32_t term, uint32_t other) {
 }
 
 // A thread that keeps a running sum in a register need not load what it stored. The stored value
-// still stands for the sum, in a later step and for the next value of the same element.
+// still stands for the sum, in a later step, for the next value of the same element, and for a
+// result that is taken from shared memory.
 static uint32_t value_of(const Dataflow *flow, const Term *term, const DataflowValue *user) {
     if (!term->kept) return term->value;
     const DataflowValue *kept = &flow->values.items[term->kept];
     if (kept->phase != user->phase || kept->tick != user->tick) return term->kept;
     if (kept->array == user->array && kept->element == user->element) return term->kept;
+    if (dataflow_is_global(flow, user->array) && !dataflow_is_global(flow, kept->array))
+        return term->kept;
     return term->value;
 }
 
