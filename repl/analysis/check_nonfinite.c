@@ -41,6 +41,7 @@ typedef struct NumberStep {
 
 static PtxType element_type(PtxType type) {
     if (type == PTX_F16X2) return PTX_F16;
+    if (type == PTX_F32X2) return PTX_F32;
     return type == PTX_BF16X2 ? PTX_BF16 : type;
 }
 
@@ -238,6 +239,7 @@ static bool computes(const PtxInstruction *instruction, CheckDepth depth) {
     if (opcode == PTX_OP_MOV || opcode == PTX_OP_SELP || opcode == PTX_OP_SET ||
         ptx_address(instruction))
         return false;
+    if (opcode != PTX_OP_CVT && ptx_type_bits(instruction->types[1]) == 16) return false; // mixed
     if (instruction->operands->kind != PTX_OPERAND_REGISTER) return false;
     if (depth == CHECK_NUMBERS) return true;
     return element_type(instruction->types[0]) == PTX_F16 && opcode != PTX_OP_CVT;
@@ -308,7 +310,7 @@ static void see_result(Observer *observer, EventBlock *block, const StepEvent *e
     event->read(event, instruction->operands, results);
     judge_part(&step, results, 0);
     if (element_type(instruction->types[0]) != instruction->types[0])
-        judge_part(&step, results, 16);
+        judge_part(&step, results, ptx_type_bits(instruction->types[0]) / 2);
 }
 
 // The number in `operand` leaves the block, or becomes an integer.

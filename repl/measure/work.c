@@ -59,7 +59,7 @@ static unsigned matrix_flops(const PtxInstruction *instruction) {
 
 static unsigned flops_of(const PtxInstruction *instruction) {
     PtxType type = instruction->types[0];
-    unsigned lanes = type == PTX_F16X2 || type == PTX_BF16X2 ? 2 : 1;
+    unsigned lanes = type == PTX_F16X2 || type == PTX_BF16X2 || type == PTX_F32X2 ? 2 : 1;
     if (ptx_type_class(type) != 'f') return 0;
     switch (instruction->opcode) {
     case PTX_OP_FMA:
@@ -86,6 +86,7 @@ static void count_flops(Rewriter *rewriter, const PtxInstruction *instruction) {
     unsigned flops = flops_of(instruction);
     if (!flops) return;
     PtxType type = flops > 2 ? PTX_NO_TYPE : instruction->types[0];
+    if (instruction->types[0] == PTX_F32X2) type = PTX_F32;
     Precision precision = type == PTX_F32   ? PRECISION_FLOAT
                           : type == PTX_F64 ? PRECISION_DOUBLE
                                             : PRECISION_OTHER;

@@ -111,7 +111,9 @@ static bool is_constant(const Pass *pass, int at, int operand) {
     return is_argument || load->space == PTX_CONST;
 }
 
+// What ptxas does with Blackwell's pairs of floats and mixed types is not known.
 bool contraction_may_fuse(const PtxInstruction *instruction) {
+    if (instruction->types[0] == PTX_F32X2 || instruction->types[1] != PTX_NO_TYPE) return false;
     size_t others = ptx_has_modifier(instruction, "ftz") + ptx_has_modifier(instruction, "sat") +
                     ptx_has_modifier(instruction, "approx") + ptx_has_modifier(instruction, "full");
     return ptx_type_class(instruction->types[0]) == 'f' && instruction->operand_count == 3 &&

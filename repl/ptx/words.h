@@ -41,7 +41,7 @@
     X(S16X2, s16x2, 32, 's') X(F16, f16, 16, 'f') X(F16X2, f16x2, 32, 'f') \
     X(BF16, bf16, 16, 'f') X(BF16X2, bf16x2, 32, 'f') X(TF32, tf32, 32, 'f') \
     X(F32, f32, 32, 'f') X(F64, f64, 64, 'f') X(E4M3, e4m3, 8, 'f') X(E5M2, e5m2, 8, 'f') \
-    X(E4M3X2, e4m3x2, 16, 'f') X(E5M2X2, e5m2x2, 16, 'f')
+    X(E4M3X2, e4m3x2, 16, 'f') X(E5M2X2, e5m2x2, 16, 'f') X(F32X2, f32x2, 64, 'f')
 
 // X(enum suffix, the text after the %). The x, y and z of one register are adjacent.
 #define PTX_SPECIALS(X) \

@@ -114,6 +114,8 @@ static OperationId find(const char *spelling) {
 bool operation_lower(Lowering *lowering, const char *spelling, const Semantics *semantics,
                      const Operands *results, Operands *sources) {
     const PtxType *types = lowering->instruction->types;
+    PtxOpcode opcode = lowering->instruction->opcode;
+    if ((opcode == PTX_OP_MIN || opcode == PTX_OP_MAX) && sources->count > 2) return false;
     const char *ftz = strstr(spelling, ".ftz");
     OperationId id = find(spelling);
     bool flushes = id == OPERATION_COUNT && ftz && types[types[1] != PTX_NO_TYPE] == PTX_F32;

@@ -98,6 +98,32 @@ uint64_t floating_extreme(const Semantics *s, Format format, const uint64_t *in)
     return sign | (takes_a ? a : b);
 }
 
+static uint64_t extreme_of_three(const Semantics *s, Format format, const uint64_t *in) {
+    uint64_t values[3];
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = has(s, MOD_ABS) ? format_magnitude(format, in[i]) : in[i];
+    values[1] = floating_extreme(s, format, values);
+    return floating_extreme(s, format, values + 1);
+}
+
+// In add.f32.f16 and its kin, all sources but the last are of the narrower type.
+static void mixed_lane(const Semantics *s, const uint64_t *in, uint64_t *out) {
+    Format narrow = format_of(s->types[1]);
+    size_t last = s->source_count - 1;
+    uint64_t sources[3] = {0};
+    for (size_t i = 0; i < last; i++) {
+        Real value = real_unpack(narrow, in[i] & low_mask(format_bits(narrow)));
+        sources[i] = real_pack(FORMAT_F32, value, s->rounding);
+    }
+    sources[last] = in[last];
+    out[0] = floating_apply(s, s->opcode == PTX_OP_FMA ? floating_fma : floating_add, sources);
+}
+
+static bool has_few_sources(const PtxInstruction *instruction, Semantics *semantics) {
+    (void)instruction;
+    return semantics->source_count <= 3;
+}
+
 static uint64_t copy_sign(const Semantics *s, Format format, const uint64_t *in) {
     (void)s;
     return (in[0] & format_sign(format)) | format_magnitude(format, in[1]);
@@ -119,6 +145,7 @@ ELEMENTWISE(floating_fma)
 static ELEMENTWISE(floating_add)
 static ELEMENTWISE(floating_multiply)
 static ELEMENTWISE(floating_extreme)
+static ELEMENTWISE(extreme_of_three)
 static ELEMENTWISE(divide)
 static ELEMENTWISE(reciprocal)
 static ELEMENTWISE(square_root)
@@ -127,16 +154,21 @@ static ELEMENTWISE(copy_sign)
 static ELEMENTWISE(classify)
 
 const Form floating_forms[] = {
-    {PTX_OP_ADD, TYPES_FLOAT, 0, 2, .lane = floating_add_lane},
-    {PTX_OP_SUB, TYPES_FLOAT, 0, 2, .lane = floating_add_lane},
-    {PTX_OP_MUL, TYPES_FLOAT, 0, 2, .lane = floating_multiply_lane},
-    {PTX_OP_FMA, TYPES_FLOAT, 0, 3, .lane = floating_fma_lane},
+    {PTX_OP_ADD, TYPES_FLOAT | TYPE(F32X2), 0, 2, .lane = floating_add_lane},
+    {PTX_OP_SUB, TYPES_FLOAT | TYPE(F32X2), 0, 2, .lane = floating_add_lane},
+    {PTX_OP_MUL, TYPES_FLOAT | TYPE(F32X2), 0, 2, .lane = floating_multiply_lane},
+    {PTX_OP_FMA, TYPES_FLOAT | TYPE(F32X2), 0, 3, .lane = floating_fma_lane},
+    {PTX_OP_ADD, TYPE(F32), TYPE(F16) | TYPE(BF16), 2, mixed_lane, .prepare = has_few_sources},
+    {PTX_OP_SUB, TYPE(F32), TYPE(F16) | TYPE(BF16), 2, mixed_lane, .prepare = has_few_sources},
+    {PTX_OP_FMA, TYPE(F32), TYPE(F16) | TYPE(BF16), 3, mixed_lane, .prepare = has_few_sources},
     {PTX_OP_MAD, TYPES_F32_64, 0, 3, .lane = floating_fma_lane},
     {PTX_OP_DIV, TYPES_F32_64, 0, 2, .lane = divide_lane},
     {PTX_OP_RCP, TYPES_F32_64, 0, 1, .lane = reciprocal_lane},
     {PTX_OP_SQRT, TYPES_F32_64, 0, 1, .lane = square_root_lane},
     {PTX_OP_NEG, TYPES_FLOAT, 0, 1, .lane = change_sign_lane},
     {PTX_OP_ABS, TYPES_FLOAT, 0, 1, .lane = change_sign_lane},
+    {PTX_OP_MIN, TYPE(F32), 0, 3, .lane = extreme_of_three_lane},
+    {PTX_OP_MAX, TYPE(F32), 0, 3, .lane = extreme_of_three_lane},
     {PTX_OP_MIN, TYPES_FLOAT, 0, 2, .lane = floating_extreme_lane},
     {PTX_OP_MAX, TYPES_FLOAT, 0, 2, .lane = floating_extreme_lane},
     {PTX_OP_COPYSIGN, TYPES_F32_64, 0, 2, .lane = copy_sign_lane},

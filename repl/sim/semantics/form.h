@@ -82,7 +82,8 @@ static inline bool is_signed(PtxType type) {
 }
 
 static inline bool is_pair(PtxType type) {
-    return type_is(type, TYPES_INT_PAIR | TYPE(F16X2) | TYPE(BF16X2) | TYPE(E4M3X2) | TYPE(E5M2X2));
+    return type_is(type, TYPES_INT_PAIR | TYPE(F16X2) | TYPE(BF16X2) | TYPE(E4M3X2) | TYPE(E5M2X2) |
+                             TYPE(F32X2));
 }
 
 static inline uint64_t low_mask(unsigned bits) {
