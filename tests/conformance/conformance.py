@@ -23,6 +23,7 @@ import random_kernels
 from devices import KERNELS, SKIPPED, Device, Launcher, Outcome, Unavailable
 
 RECORDED = KERNELS.parent / "recorded"
+EARLIER_RELEASES = KERNELS.parent / "earlier_releases.txt"
 RANDOM_SAMPLE = [*range(14), 279, 318, 1233, 1441, 1650]  # the last five need ptxas's folding
 RANDOM_BATCH = 25
 
@@ -35,8 +36,6 @@ SIMULATORS = [
     Device("sim", simd="avx2", threads=2),
     Device("sim", simd="portable", threads=5),
 ]
-# What these compute depends on the release of NVRTC: on its libraries, or on what it fuses.
-COMPILER_DEPENDENT = ("applications", "contraction", "curand", "halves", "math", "random")
 
 
 @dataclass
@@ -48,6 +47,10 @@ class Suite:
     def compiler(self) -> str:
         release = re.search(r"release (\d+\.\d+)", self.ptx[:1000])
         return f"NVRTC {release[1]}" if release else "PTX"
+
+    def is_from_before(self, release: str) -> bool:
+        own = [int(number) for number in re.findall(r"\d+", self.compiler())]
+        return bool(own) and own < [int(number) for number in release.split(".")]
 
     def run(self, launcher: Launcher, device: Device) -> dict[str, Outcome]:
         outcomes = launcher.run(self.ptx, device)
@@ -82,10 +85,10 @@ def build(launcher: Launcher, name: str) -> Suite:
         return Suite(name, launcher.compile(source, mode), [])
     except RuntimeError as refusal:
         # NVRTC 12.4, for one, cannot compile its own CUB, and stops with an internal error under -G.
-        compiler = Suite(name, launcher.compile("", mode), []).compiler()
-        if compiler == read_recording("random.optimised")[0]:
+        empty = Suite(name, launcher.compile("", mode), [])
+        if not empty.is_from_before("12.8"):
             raise
-        raise Unavailable(f"{compiler} refuses {name}: {refusal}") from None
+        raise Unavailable(f"{empty.compiler()} refuses {name}: {refusal}") from None
 
 
 def in_batches(name: str) -> list[str]:
@@ -102,9 +105,19 @@ def write_recording(suite: Suite, outcomes: dict[str, Outcome]) -> None:
     (RECORDED / f"{suite.name}.txt").write_text("\n".join(lines) + "\n")
 
 
-def read_recording(name: str) -> tuple[str, dict[str, str]]:
-    compiler, *lines = (RECORDED / f"{name}.txt").read_text().splitlines()
-    return compiler, {case: digest for digest, case in (line.split(" ", 1) for line in lines)}
+def read_recording(name: str) -> dict[str, str]:
+    _compiler, *lines = (RECORDED / f"{name}.txt").read_text().splitlines()
+    return {case: digest for digest, case in (line.split(" ", 1) for line in lines)}
+
+
+def excused_cases(suite: Suite) -> set[str]:
+    entries = re.findall(r"(?m)^before (\S+) (\S+):(.*(?:\n .*)*)", EARLIER_RELEASES.read_text())
+    return {
+        case
+        for release, name, cases in entries
+        if name == suite.name and suite.is_from_before(release)
+        for case in cases.split()
+    }
 
 
 def failures(outcomes: dict[str, Outcome]) -> list[str]:
@@ -119,19 +132,17 @@ def record(launcher: Launcher, suite: Suite) -> list[str]:
 
 
 def check(launcher: Launcher, suite: Suite) -> list[str]:
-    compiler, recorded = read_recording(suite.name)
+    recorded = read_recording(suite.name)
     runs = suite.simulate(launcher)
     first = runs[SIMULATORS[0]]
     problems = failures(first) + [f"{case} needs recording" for case in first.keys() ^ recorded]
     for device, outcomes in runs.items():
         problems += [f"{case} differs on {device}" for case in first if outcomes[case] != first[case]]
-    wrong = [case for case, got in first.items() if got.digest() != recorded.get(case)]
-    is_excused = compiler != suite.compiler() and suite.name.startswith(COMPILER_DEPENDENT)
-    if wrong and is_excused and not problems:
-        raise Unavailable(
-            f"{suite.name} was recorded with {compiler}. {suite.compiler()} makes other code, "
-            f"with other results in {len(wrong)} of {len(first)} cases: {', '.join(wrong)}"
-        )
+    excused = excused_cases(suite)
+    if excused:
+        print(f"{suite.name}: {suite.compiler()} is not held to the recording in", *sorted(excused))
+    held = [case for case in first if case not in excused]
+    wrong = [case for case in held if first[case].digest() != recorded.get(case)]
     return problems + [f"{case} differs from the recording" for case in wrong]
 
 

@@ -4,7 +4,8 @@
     ```curepl          a script that must succeed; or, if it starts with "curepl> ", a transcript
     ```console         a transcript of a Unix shell, whose commands follow "$ "
     ```cuda file=NAME  a file for later examples, in any language
-    ```curepl gpu      only on a GPU, where the page's other examples run without being compared
+    ```curepl gpu      only on a GPU. There the page's other examples run too, but of their output
+                       only the errors must match: as many as the page shows, and no others
     ```curepl new      starts a new session first
 
 A transcript's output must match, but for times. A line of just "..." stands for any lines.
@@ -29,6 +30,7 @@ from support.terminal import PATIENCE, PROMPT, Terminal
 
 BLOCK = re.compile(r"(?ms)^```(?P<words>[^\n]*)\n(?P<text>.*?)^```$")
 TIME = re.compile(r'\b\d+(\.\d+)? (ns|µs|us|ms|s)\b|(?<="seconds":) ?[-+.e\d]+')
+ERROR = re.compile(r"(?m)^(?:\S+: )?error: .*")
 # What the user types, and then what comes back.
 STEPS = {
     "curepl": re.compile(r"(?m)^((?:curepl|debug)> .*\n(?:   \.\.\.>.*\n)*)((?:(?!(?:curepl|debug)> ).*\n)*)"),
@@ -45,6 +47,11 @@ def agrees(expected: str, actual: str) -> bool:
     lines = tidy(TIME.sub("<time>", expected)).splitlines(keepends=True)
     pattern = "".join(r"(?:.*\n)*?" if line == "...\n" else re.escape(line) for line in lines)
     return re.fullmatch(pattern, tidy(TIME.sub("<time>", actual))) is not None
+
+
+def errs_alike(expected: str, actual: str) -> bool:
+    """An error's first line is alike on both devices. A line of "..." hides no error."""
+    return ERROR.findall(TIME.sub("<time>", expected)) == ERROR.findall(TIME.sub("<time>", actual))
 
 
 class Page:
@@ -91,7 +98,7 @@ class Page:
                 actual = self.sh(typed[2:])
             else:
                 actual = self.enter("\n".join(line.split(">", 1)[1][1:] for line in typed.splitlines()))
-            if not compare or agrees(expected, actual):
+            if (agrees if compare else errs_alike)(expected, actual):
                 return step[0]
             lines = (typed + expected).splitlines(True), (typed + actual).splitlines(True)
             self.faults.append("".join(difflib.unified_diff(*lines, place, "what curepl prints")))
