@@ -8,7 +8,7 @@ target_compile_options(cudart_objects PRIVATE -fno-sanitize=all -fno-lto -fno-se
                        $<$<BOOL:${CUREPL_FUZZ}>:-fno-sanitize=fuzzer-no-link>)
 
 # One object, in which only the API is visible, so that no name of ours can clash with a program's.
-set(exported cuda* __cuda* cublas* curand* curepl_* fread fwrite read write pread pwrite writev malloc calloc
+set(exported cuda* __cuda* __wrap_* cublas* curand* curepl_* fread fwrite read write pread pwrite writev malloc calloc
              realloc free)
 list(TRANSFORM exported PREPEND --keep-global-symbol=)
 add_custom_command(

@@ -10,8 +10,11 @@
 
 // The body of an API function is `return CALL(work)`. After a kernel has failed, CALL gives the
 // sticky error and does not evaluate `work`, while CALL_ALWAYS does.
-#define CALL_BEGIN() call_begin(__func__, __builtin_return_address(0))
-#define CALL(...) call_end(CALL_BEGIN() ? (cudaError_t)(__VA_ARGS__) : call_sticky_error())
+#define CALL_BEGIN_AS(name) call_begin(name, __builtin_return_address(0))
+#define CALL_BEGIN() CALL_BEGIN_AS(__func__)
+#define CALL_AS(name, ...)                                                                         \
+    call_end(CALL_BEGIN_AS(name) ? (cudaError_t)(__VA_ARGS__) : call_sticky_error())
+#define CALL(...) CALL_AS(__func__, __VA_ARGS__)
 #define CALL_ALWAYS(...) call_end((CALL_BEGIN(), (cudaError_t)(__VA_ARGS__)))
 
 // What the program called, and from where.

@@ -75,6 +75,15 @@ cudaError_t cudaDeviceReset(void) {
     return CALL_ALWAYS(reset_device());
 }
 
+// Only CUDA 12 declares these two.
+cudaError_t cudaThreadSynchronize(void) {
+    return CALL(synchronize_device());
+}
+
+cudaError_t cudaThreadExit(void) {
+    return CALL_ALWAYS(reset_device());
+}
+
 static cudaError_t refuse_limit(enum cudaLimit limit) {
     return call_refuse(cudaErrorInvalidValue, "%d is not a cudaLimit", limit);
 }

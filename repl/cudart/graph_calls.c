@@ -1,5 +1,6 @@
 // The calls that build graphs, instantiate them and launch them.
 #include "cudart/handles.h"
+#include "cudart/releases.h"
 #include "cudart/stream.h"
 #include "cudart/transfer.h"
 
@@ -186,19 +187,22 @@ static cudaError_t add_edges(cudaGraph_t handle, const cudaGraphNode_t *from,
     return code;
 }
 
-#if CUDART_VERSION >= 13000
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
-                                     const cudaGraphNode_t *to, const cudaGraphEdgeData *edgeData,
-                                     size_t numDependencies) {
-    (void)edgeData;
-    return CALL(add_edges(graph, from, to, numDependencies));
+cudaError_t add_dependencies_12(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                const cudaGraphNode_t *to, size_t count)
+    FORM_12(cudaGraphAddDependencies);
+cudaError_t add_dependencies_12(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                const cudaGraphNode_t *to, size_t count) {
+    return CALL_AS("cudaGraphAddDependencies", add_edges(graph, from, to, count));
 }
-#else
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
-                                     const cudaGraphNode_t *to, size_t numDependencies) {
-    return CALL(add_edges(graph, from, to, numDependencies));
+
+cudaError_t add_dependencies_13(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                const cudaGraphNode_t *to, const void *edge_data, size_t count)
+    FORM_13(cudaGraphAddDependencies);
+cudaError_t add_dependencies_13(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                const cudaGraphNode_t *to, const void *edge_data, size_t count) {
+    (void)edge_data;
+    return CALL_AS("cudaGraphAddDependencies", add_edges(graph, from, to, count));
 }
-#endif
 
 static cudaError_t give_nodes(cudaGraph_t handle, cudaGraphNode_t *nodes, size_t *count) {
     WorkGraph *graph;

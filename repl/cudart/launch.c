@@ -62,12 +62,13 @@ cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blo
     return CALL(launch_kernel(func, gridDim, blockDim, args, sharedMem, stream, true));
 }
 
-cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *function) {
-    *kernel = (cudaKernel_t)function;
+// A handle is a cudaKernel_t, which CUDA 12.0 does not declare.
+cudaError_t __cudaGetKernel(const void **kernel, const void *function) {
+    *kernel = function;
     return cudaSuccess;
 }
 
-cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments,
+cudaError_t __cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
                                size_t shared_bytes, cudaStream_t stream) {
     return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }

@@ -1,6 +1,7 @@
 // The calls that allocate and free memory, and that ask about it.
 #include "base/text.h"
 #include "cudart/registered.h"
+#include "cudart/releases.h"
 #include "cudart/stream.h"
 #include "cudart/windows.h"
 
@@ -157,7 +158,11 @@ static cudaError_t give_attributes(struct cudaPointerAttributes *attributes, con
         found.device = cudaInvalidDeviceId;
     else
         found.devicePointer = (void *)pointer;
-    return CALL_GIVE(attributes, found);
+    if (!attributes) return call_refuse_null();
+    // The program's struct ends here if it was built with CUDA 12's headers.
+    memcpy(attributes, &found,
+           offsetof(struct cudaPointerAttributes, hostPointer) + sizeof(void *));
+    return cudaSuccess;
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr) {
@@ -194,25 +199,22 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *devPtr, size_t l
     return CALL(take_hint(devPtr, stream));
 }
 
-#if CUDART_VERSION >= 13000
-cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, struct cudaMemLocation location,
-                                 unsigned flags, cudaStream_t stream) {
-    return CALL(take_hint(devPtr, stream));
+cudaError_t prefetch_12(const void *devPtr, size_t count, int dstDevice, cudaStream_t stream)
+    FORM_12(cudaMemPrefetchAsync);
+cudaError_t prefetch_12(const void *devPtr, size_t count, int dstDevice, cudaStream_t stream) {
+    return CALL_AS("cudaMemPrefetchAsync", take_hint(devPtr, stream));
 }
 
-cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
-                          struct cudaMemLocation location) {
-    return CALL(take_hint(devPtr, NULL));
-}
-#else
-cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice,
-                                 cudaStream_t stream) {
-    return CALL(take_hint(devPtr, stream));
+cudaError_t prefetch_13(const void *devPtr, size_t count, struct cudaMemLocation location,
+                        unsigned flags, cudaStream_t stream) FORM_13(cudaMemPrefetchAsync);
+cudaError_t prefetch_13(const void *devPtr, size_t count, struct cudaMemLocation location,
+                        unsigned flags, cudaStream_t stream) {
+    return CALL_AS("cudaMemPrefetchAsync", take_hint(devPtr, stream));
 }
 
-cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvise advice,
-                          int device) {
-    return CALL(take_hint(devPtr, NULL));
+// The releases differ only in an argument that follows these.
+cudaError_t advise(const void *devPtr, size_t count) FORM_13(cudaMemAdvise);
+cudaError_t advise(const void *devPtr, size_t count) {
+    return CALL_AS("cudaMemAdvise", take_hint(devPtr, NULL));
 }
-#endif
 // NOLINTEND(misc-unused-parameters)

@@ -1,5 +1,6 @@
 // What the device says of itself. A feature that curepl cannot serve is reported as absent.
 #include "cudart/device.h"
+#include "cudart/releases.h"
 
 enum { DEFAULT_SHARED_BYTES = 48 << 10, POLICY_WINDOW_BYTES = 128 << 20 };
 
@@ -61,33 +62,21 @@ static struct cudaDeviceProp make_properties(const ProtocolCard *card) {
         .managedMemory = 1,
         .concurrentManagedAccess = 1,
         .memoryPoolsSupported = 1,
-#if CUDART_VERSION < 13000
-        .clockRate = (int)info->clock_khz,
-        .memoryClockRate = (int)info->memory_clock_khz,
-        .deviceOverlap = 1,
-#endif
     };
     memcpy(properties.name, card->name, sizeof properties.name);
     return properties;
 }
 
-static cudaError_t give_properties(struct cudaDeviceProp *properties, int device) {
-    cudaError_t code = device_check_number(device);
-    return code ? code : CALL_GIVE(properties, make_properties(find_card()));
-}
-
-cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
-    return CALL_ALWAYS(give_properties(prop, device));
-}
-
 // Those that are not named are of features that are absent.
-static size_t attribute_of(const ProtocolCard *card, enum cudaDeviceAttr attribute) {
+static size_t attribute_of(enum cudaDeviceAttr attribute) {
+    const ProtocolCard *card = find_card();
     struct cudaDeviceProp p = make_properties(card);
     switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor: return p.major;
     case cudaDevAttrComputeCapabilityMinor: return p.minor;
     case cudaDevAttrClockRate: return card->info.clock_khz;
     case cudaDevAttrMemoryClockRate: return card->info.memory_clock_khz;
+    case cudaDevAttrKernelExecTimeout: return card->info.has_watchdog;
     case cudaDevAttrTotalConstantMemory: return p.totalConstMem;
     case cudaDevAttrGlobalMemoryBusWidth: return p.memoryBusWidth;
     case cudaDevAttrL2CacheSize: return p.l2CacheSize;
@@ -133,11 +122,33 @@ static size_t attribute_of(const ProtocolCard *card, enum cudaDeviceAttr attribu
     }
 }
 
+static cudaError_t give_properties(void *to, int device, int major) {
+    cudaError_t code = device_check_number(device);
+    if (code) return code;
+    if (!to) return call_refuse_null();
+    struct cudaDeviceProp properties = make_properties(find_card());
+    releases_put_properties(to, major, &properties, attribute_of);
+    return cudaSuccess;
+}
+
+// CUDA 12's headers give this one a name of its own.
+cudaError_t get_properties_12(void *to, int device) __asm__("cudaGetDeviceProperties_v2");
+cudaError_t get_properties_12(void *to, int device) {
+    CALL_BEGIN_AS("cudaGetDeviceProperties");
+    return call_end(give_properties(to, device, 12));
+}
+
+cudaError_t get_properties_13(void *to, int device) FORM_13(cudaGetDeviceProperties);
+cudaError_t get_properties_13(void *to, int device) {
+    CALL_BEGIN_AS("cudaGetDeviceProperties");
+    return call_end(give_properties(to, device, 13));
+}
+
 static cudaError_t give_attribute(int *value, enum cudaDeviceAttr attribute, int device) {
     if ((int)attribute < 1 || attribute >= cudaDevAttrMax)
         return call_refuse(cudaErrorInvalidValue, "%d is not a cudaDeviceAttr", attribute);
     cudaError_t code = device_check_number(device);
-    return code ? code : CALL_GIVE(value, (int)attribute_of(find_card(), attribute));
+    return code ? code : CALL_GIVE(value, (int)attribute_of(attribute));
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device) {

@@ -30,6 +30,9 @@ static bool start(BuildJob *job, const char *output, const char *stubs, BuildToo
              dirname(arena_strdup(&job->arena, toolkit->library)));
     VEC_EACH (folder, &toolkit->includes)
         tool_add(linker, "-Xlinker", arena_printf(&job->arena, "-rpath=%s/../lib", *folder));
+    // See cudart/releases.h.
+    if (toolkit->version < 13000)
+        tool_add(linker, "-Wl,--wrap=cudaMemPrefetchAsync,--wrap=cudaGraphAddDependencies");
     // A program with no kernels must still meet curepl when it starts.
     tool_add(linker, "-u", "__cudaRegisterFatBinary", runtime, "-ldl");
     return tool_start(linker, error);

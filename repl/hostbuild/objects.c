@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "hostbuild/carried.h"
@@ -42,7 +43,7 @@ static void add_preprocessor_flags(BuildJob *job, const InputFile *file, BuildTo
     const char *folder = file->path ? dirname(arena_strdup(&job->arena, file->name)) : ".";
     if (!file->is_as_stored || file->needs_nvcc) tool_add(tool, "-iquote", folder);
     tool_add_words(tool, &job->flags.preprocessor);
-    tool_add(tool, "-idirafter", job->workspace.scratch);
+    tool_add(tool, "-isystem", job->workspace.scratch);
 }
 
 static bool add_source(BuildJob *job, const InputFile *file, BuildTool *tool, Error *error) {
@@ -201,8 +202,12 @@ static bool take_products(BuildJob *job, InputFile *file, Error *error) {
     return ok;
 }
 
-// The compiler looks in the scratch folder last.
+// The compiler looks in the scratch folder before the system's, which may have the header of
+// another CUDA release.
 static bool put_stand_in_headers(BuildJob *job, Error *error) {
+    VEC_EACH (folder, &job->toolchain.toolkit.includes) {
+        if (access(arena_printf(&job->arena, "%s/cublas_v2.h", *folder), R_OK) == 0) return true;
+    }
     CarriedFile blas = carried_blas_header();
     const char *path = arena_printf(&job->arena, "%s/cublas_v2.h", job->workspace.scratch);
     return file_write(path, blas.bytes, blas.size, error);
