@@ -1,5 +1,7 @@
 # Finds the parts of CUDA 12 or 13 that curepl uses, all in one installation. None of them is nvcc.
+# One that can serve this machine's GPU comes first.
 #
+#   CUDA_ROOT          the installation
 #   CUDA_INCLUDE_DIR   the headers: cuda.h, cuda_runtime.h, nvrtc.h
 #   CUDART_STATIC      libcudart_static.a
 #   CUDA_NVRTC         libnvrtc.so.N, which is opened at run time and not linked
@@ -31,7 +33,7 @@ function(cuda_merge_folders merged)
   endforeach()
 endfunction()
 
-# Sets the three variables, or adds to `cuda_rejected` what the installation at `root` lacks.
+# Sets the variables, or adds to `cuda_rejected` what the installation at `root` lacks.
 function(cuda_try root)
   execute_process(COMMAND uname -m OUTPUT_VARIABLE machine OUTPUT_STRIP_TRAILING_WHITESPACE)
   string(REPLACE aarch64 sbsa target ${machine})
@@ -47,7 +49,7 @@ function(cuda_try root)
   endif()
   file(STRINGS ${header} version REGEX "^#define CUDA_VERSION [0-9]+")
   string(REGEX REPLACE "[^0-9]*([0-9]+)[0-9][0-9][0-9].*" "\\1" major "${version}")
-  if(NOT major MATCHES "^1[23]$")
+  if(major LESS 12 OR major GREATER cuda_newest)
     set(cuda_rejected "${cuda_rejected}  ${root} is CUDA ${major}\n" PARENT_SCOPE)
     return()
   endif()
@@ -71,9 +73,21 @@ function(cuda_try root)
   set(CUDA_INCLUDE_DIR ${include} PARENT_SCOPE)
   set(CUDART_STATIC ${cudart} PARENT_SCOPE)
   set(CUDA_NVRTC ${nvrtc} PARENT_SCOPE)
-  set(CUREPL_CUDA ${root} CACHE PATH "The CUDA installation to build with" FORCE)
+  set(CUDA_ROOT ${root} PARENT_SCOPE)
   # An installation that goes away or changes makes CMake look again.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+endfunction()
+
+# Sets `cuda_newest` to the latest major release whose code this machine's driver and cards can run.
+function(cuda_ask_machine)
+  execute_process(COMMAND nvidia-smi OUTPUT_VARIABLE summary ERROR_QUIET TIMEOUT 20)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE cards ERROR_QUIET TIMEOUT 20)
+  set(cuda_newest 13 PARENT_SCOPE)
+  # CUDA 13 cannot compile for cards before Turing, though its first drivers still run them.
+  if(summary MATCHES "CUDA Version *: 12\\." OR "\n${cards}" MATCHES "\n([56]\\.|7\\.[0-4])")
+    set(cuda_newest 12 PARENT_SCOPE)
+  endif()
 endfunction()
 
 macro(cuda_search)
@@ -84,14 +98,33 @@ macro(cuda_search)
   endforeach()
 endmacro()
 
-cuda_search(${CUREPL_CUDA} $ENV{CUDA_HOME} $ENV{CUDA_PATH} ${checkout}/.cuda/nvidia/cu13
-            ${checkout}/.cuda/nvidia $ENV{CONDA_PREFIX} /usr/local/cuda /opt/cuda /usr)
+# The last choice comes after the environment, which may have changed since.
+macro(cuda_search_everywhere)
+  set(cuda_rejected "")
+  file(GLOB releases /usr/local/cuda-1[23]*)
+  list(REVERSE releases)
+  cuda_search($ENV{CUDA_HOME} $ENV{CUDA_PATH} ${CUREPL_LAST_CUDA} ${checkout}/.cuda/nvidia/cu13
+              ${checkout}/.cuda/nvidia $ENV{CONDA_PREFIX} /usr/local/cuda ${releases} /opt/cuda /usr)
+  if(NOT CUDA_NVRTC)
+    execute_process(COMMAND python3 -c "import nvidia; print(*nvidia.__path__, sep=';', end='')"
+                    OUTPUT_VARIABLE packages ERROR_QUIET)
+    foreach(package ${packages} $ENV{HOME}/.local/share/curepl/cuda/nvidia)
+      cuda_search(${package}/cu13 ${package})
+    endforeach()
+  endif()
+endmacro()
+
+set(CUREPL_CUDA "" CACHE PATH "The CUDA installation to build with, whatever the machine's GPU")
+set(cuda_newest 13)
+cuda_search(${CUREPL_CUDA})
 if(NOT CUDA_NVRTC)
-  execute_process(COMMAND python3 -c "import nvidia; print(*nvidia.__path__, sep=';', end='')"
-                  OUTPUT_VARIABLE packages ERROR_QUIET)
-  foreach(package ${packages})
-    cuda_search(${package}/cu13 ${package})
-  endforeach()
+  cuda_ask_machine()
+  cuda_search_everywhere()
+endif()
+if(NOT CUDA_NVRTC AND cuda_newest EQUAL 12)
+  message(STATUS "This machine's GPU needs CUDA 12, and none was found")
+  set(cuda_newest 13)
+  cuda_search_everywhere()
 endif()
 if(NOT CUDA_NVRTC)
   message(FATAL_ERROR
@@ -101,4 +134,5 @@ if(NOT CUDA_NVRTC)
           "Run `./dev run`, which fetches them into .cuda/, or name an installation with "
           "-DCUREPL_CUDA=FOLDER.")
 endif()
-message(STATUS "Found CUDA: ${CUREPL_CUDA}")
+set(CUREPL_LAST_CUDA ${CUDA_ROOT} CACHE INTERNAL "The CUDA installation that was found")
+message(STATUS "Found CUDA: ${CUDA_ROOT}")

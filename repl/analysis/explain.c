@@ -249,6 +249,13 @@ static void explain_other(const DiagnosticContext *diagnostics, const Fault *fau
         error_note(error, "With `set checks on`, the message names the thread and the line.");
 }
 
+static void explain_watchdog(const DiagnosticContext *diagnostics, Error *error) {
+    error_set(error, "%s was ended by the display's watchdog", diagnostics->title);
+    error_note(error, "On a GPU that drives a display, the system lets a kernel run for only a few "
+                      "seconds. `set timeout` cannot change that.");
+    error_note(error, "Look for a loop that never ends, or split the work into shorter launches.");
+}
+
 static void explain_fault(const DiagnosticContext *diagnostics, const LaunchResult *result,
                           Error *error) {
     const Fault *fault = &result->fault;
@@ -274,6 +281,7 @@ static void explain_fault(const DiagnosticContext *diagnostics, const LaunchResu
     case FAULT_DEADLOCK: explain_deadlock(diagnostics, result, error); break;
     case FAULT_BAD_HANDLE: explain_bad_handle(diagnostics, fault, error); break;
     case FAULT_SURFACE: explain_surface_fault(diagnostics, fault, error); break;
+    case FAULT_WATCHDOG: explain_watchdog(diagnostics, error); break;
     case FAULT_OTHER: explain_other(diagnostics, fault, error); break;
     }
 }

@@ -17,6 +17,7 @@ typedef enum ErrorKind {
     ERROR_CXX_SYNTAX,       // the compiler could not read some C++
     ERROR_LIMIT,            // a stated limit was passed
     ERROR_LAUNCH_RESOURCES, // a block needs more registers than the GPU has
+    ERROR_NO_GPU,           // the machine has none, as against one that does not work
 } ErrorKind;
 
 // Zero is no error. It owns copies of its text, so it outlives the source that it points at.

@@ -2,7 +2,7 @@ curepl_module(compile base cxx ptx)
 target_include_directories(curepl_compile SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 target_link_libraries(curepl_compile PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(toolkit.c PROPERTIES COMPILE_DEFINITIONS
-                            "CUREPL_BUILD_CUDA=\"${CUREPL_CUDA}\"")
+                            "CUREPL_BUILD_CUDA=\"${CUDA_ROOT}\"")
 
 file(GLOB_RECURSE embedded LIST_DIRECTORIES false CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/kernels/* ${PROJECT_SOURCE_DIR}/scripts/*

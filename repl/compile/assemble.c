@@ -30,11 +30,3 @@ bool compiler_assemble(Compiler *compiler, const Kernel *kernel, int architectur
 const char *compiler_library_path(Compiler *compiler) {
     return nvrtc_library(compiler->nvrtc);
 }
-
-bool compiler_supports(Compiler *compiler, int architecture, Error *error) {
-    enum { OLDEST_IN_CUDA_13 = 75 };
-    if (architecture >= OLDEST_IN_CUDA_13 || nvrtc_version(compiler->nvrtc) < 13000) return true;
-    return error_set(error,
-                     "CUDA 13 cannot compile for this card, which is sm_%d and needs CUDA 12",
-                     architecture);
-}

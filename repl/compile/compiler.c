@@ -26,10 +26,6 @@ void compiler_set_folder(Compiler *compiler, const char *folder) {
     compiler->folder = folder ? mem_strdup(folder) : NULL;
 }
 
-int compiler_architecture(Compiler *compiler) {
-    return compiler->store.hooks.architecture(compiler->store.hooks.context);
-}
-
 void compiler_collect(Compiler *compiler) {
     arena_free(&compiler->scratch);
     store_collect(&compiler->store);

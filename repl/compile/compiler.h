@@ -94,9 +94,16 @@ typedef struct CompilerOptions {
 NEVER_NULL Compiler *compiler_open(CompilerHooks hooks); // cheap: NVRTC is not looked for yet
 void compiler_warm_up(Compiler *compiler);               // starts NVRTC in the background
 void compiler_set_options(Compiler *compiler, CompilerOptions options);
-int compiler_architecture(Compiler *compiler); // what the hook says
-void compiler_collect(Compiler *compiler);     // between statements: frees what is out of date
+void compiler_collect(Compiler *compiler); // between statements: frees what is out of date
 void compiler_close(Compiler *compiler);
+
+// Goes over to an NVRTC whose code this card and driver can run. Fails, with the cure, if there is
+// none. `driver_version` is as CUDA counts.
+bool compiler_serve_card(Compiler *compiler, int architecture, int driver_version, Error *error);
+// These two ask the hook, so they may wait. The first is the nearest to its answer that NVRTC
+// knows.
+int compiler_architecture(Compiler *compiler);
+int compiler_cuda_version(Compiler *compiler); // NVRTC's, as CUDA counts; 0 if there is none
 
 // Moves the warnings of the compilations so far to the end of the chain `warnings`. Each is given
 // once, however often its code is compiled.
@@ -313,8 +320,6 @@ const PtxModule *compiler_unoptimised(Compiler *compiler, Module *module, Error 
 bool compiler_assemble(Compiler *compiler, const Kernel *kernel, int architecture, Text *cubin,
                        Text *log, Error *error);
 const char *compiler_library_path(Compiler *compiler); // NVRTC's, or NULL
-// Whether a card of `architecture` is new enough for the PTX that this NVRTC makes.
-bool compiler_supports(Compiler *compiler, int architecture, Error *error);
 
 // From PTX back to the source
 

@@ -81,9 +81,8 @@ static Module *build_module(Compiler *compiler, const InstanceRequest *wanted, b
 
 // A program that has not changed is to start without NVRTC.
 static void keep_all_compilations(Compiler *compiler) {
-    if (!compiler->second_nvrtc) compiler->second_nvrtc = nvrtc_open();
     nvrtc_keep_all(compiler->nvrtc);
-    nvrtc_keep_all(compiler->second_nvrtc);
+    nvrtc_keep_all(compiler_second_nvrtc(compiler));
 }
 
 void instances_warm_up(Compiler *compiler) {

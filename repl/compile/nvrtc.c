@@ -29,7 +29,8 @@ typedef struct BegunRequest {
 
 struct Nvrtc {
     Toolkit toolkit;
-    pid_t helper; // 0 while there is none
+    Toolkit passed_over; // callers may still hold its paths
+    pid_t helper;        // 0 while there is none
     int socket;
     bool keeps_all;
     pid_t ended;             // a helper that was killed and not yet waited for
@@ -47,7 +48,7 @@ Nvrtc *nvrtc_open(void) {
 static bool find_toolkit(Nvrtc *nvrtc, Error *error) {
     if (nvrtc->toolkit.library) return true;
     toolkit_free(&nvrtc->toolkit);
-    return toolkit_find(&nvrtc->toolkit, error);
+    return toolkit_find(&nvrtc->toolkit, TOOLKIT_ANY, error);
 }
 
 int nvrtc_version(Nvrtc *nvrtc) {
@@ -149,12 +150,29 @@ void nvrtc_stop(Nvrtc *nvrtc) {
     end_helper(nvrtc);
 }
 
+bool nvrtc_limit(Nvrtc *nvrtc, int major) {
+    if (nvrtc_version(nvrtc) / 1000 <= major) return true;
+    Toolkit older;
+    Error ignored = {0};
+    if (!toolkit_find(&older, major, &ignored)) {
+        error_clear(&ignored);
+        toolkit_free(&older);
+        return false;
+    }
+    while (nvrtc->begun.count) forget_begun(nvrtc, nvrtc->begun.items);
+    end_helper(nvrtc);
+    nvrtc->passed_over = nvrtc->toolkit;
+    nvrtc->toolkit = older;
+    return true;
+}
+
 void nvrtc_close(Nvrtc *nvrtc) {
     while (nvrtc->begun.count) forget_begun(nvrtc, nvrtc->begun.items);
     VEC_FREE(&nvrtc->begun);
     end_helper(nvrtc);
     reap(nvrtc);
     toolkit_free(&nvrtc->toolkit);
+    toolkit_free(&nvrtc->passed_over);
     free(nvrtc);
 }
 

@@ -33,7 +33,9 @@ typedef struct NvrtcResult {
     const char **lowered; // the mangled name for each expression
 } NvrtcResult;
 
-NEVER_NULL Nvrtc *nvrtc_open(void);       // starts nothing
+NEVER_NULL Nvrtc *nvrtc_open(void); // starts nothing
+// From now on it uses an NVRTC of CUDA `major` or earlier. False, and no change, if there is none.
+bool nvrtc_limit(Nvrtc *nvrtc, int major);
 void nvrtc_warm_up(Nvrtc *nvrtc);         // starts the helper, and does not wait for it
 int nvrtc_version(Nvrtc *nvrtc);          // as CUDA counts, 13000; 0 if there is no NVRTC
 const char *nvrtc_library(Nvrtc *nvrtc);  // its path, or NULL

@@ -44,14 +44,13 @@ static const char *find_override(void *context, const char *name) {
 }
 
 // The commonest of NVRTC's own macros, which are not worth asking it about. -1 for any other name.
-static long builtin_value(const Compiler *compiler, const char *name) {
-    const CompilerHooks *hooks = &compiler->store.hooks;
+static long builtin_value(Compiler *compiler, const char *name) {
     if (word_matches(name, "__CUDACC__ __CUDA_RUNTIME_H__ __DRIVER_TYPES_H__")) return 1;
     if (!strcmp(name, "__cplusplus")) return 201703;
-    if (!strcmp(name, "__CUDA_ARCH__")) return hooks->architecture(hooks->context) * 10L;
-    if (!strcmp(name, "CUDART_VERSION")) return nvrtc_version(compiler->nvrtc);
-    if (!strcmp(name, "__CUDACC_VER_MAJOR__")) return nvrtc_version(compiler->nvrtc) / 1000;
-    if (!strcmp(name, "__CUDACC_VER_MINOR__")) return nvrtc_version(compiler->nvrtc) % 1000 / 10;
+    if (!strcmp(name, "__CUDA_ARCH__")) return compiler_architecture(compiler) * 10L;
+    if (!strcmp(name, "CUDART_VERSION")) return compiler_cuda_version(compiler);
+    if (!strcmp(name, "__CUDACC_VER_MAJOR__")) return compiler_cuda_version(compiler) / 1000;
+    if (!strcmp(name, "__CUDACC_VER_MINOR__")) return compiler_cuda_version(compiler) % 1000 / 10;
     return -1;
 }
 

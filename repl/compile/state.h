@@ -25,6 +25,7 @@ struct Compiler {
     Nvrtc *nvrtc;
     Nvrtc *second_nvrtc;       // for unoptimised twins; NULL until one is wanted
     PtxModule *device_runtime; // NULL until a kernel calls it
+    int nearest_architecture;  // to the device's, of those that NVRTC knows; 0 until it is asked
     CompilerOptions options;
     VEC(char *) flags; // NULL-terminated once there is one
 
@@ -71,3 +72,5 @@ static inline void compiler_keep_answer(Compiler *compiler, const char *question
     const char *kept = arena_strdup(&compiler->questions, question);
     *table_place(&compiler->answers, kept, strlen(kept)) = (void *)answer;
 }
+
+NEVER_NULL Nvrtc *compiler_second_nvrtc(Compiler *compiler);

@@ -5,6 +5,10 @@
 
 #include "base/file.h"
 
+#define HOME_FOLDER ".local/share/curepl/cuda"
+
+enum { OLDEST_CARD_IN_13 = 75 };
+
 typedef VEC(const char *) Paths;
 
 // The paths under `root`, which is taken literally, that match `pattern`.
@@ -59,8 +63,10 @@ static void find_includes(Toolkit *toolkit, const char *root) {
 static bool try_root(Toolkit *toolkit, const char *root, const char *found_by) {
     if (!root || !*root) return false;
     Arena *arena = &toolkit->arena;
-    const char *library = first_under(
-        arena, root, "{lib64,lib,targets/*/lib,lib/*-linux-gnu,cuda_nvrtc/lib}/libnvrtc.so.1{3,2}");
+    const char *pattern = arena_printf(
+        arena, "{lib64,lib,targets/*/lib,lib/*-linux-gnu,cuda_nvrtc/lib}/libnvrtc.so.%s",
+        toolkit->newest_major >= 13 ? "1{3,2}" : "12");
+    const char *library = first_under(arena, root, pattern);
     char *absolute = library ? realpath(root, NULL) : NULL;
     if (!absolute) return false;
     toolkit->found_by = found_by;
@@ -104,27 +110,61 @@ static bool try_path(Toolkit *toolkit) {
 
 static bool try_checkout(Toolkit *toolkit) {
     char *folder = file_program_folder();
-    bool is_found = try_matches(toolkit, folder, "../.cuda", "the checkout's .cuda folder");
+    bool is_found =
+        try_matches(toolkit, folder, "../.cuda/nvidia{,/cu13}", "the checkout's .cuda folder");
     free(folder);
     return is_found;
 }
 
-bool toolkit_find(Toolkit *toolkit, Error *error) {
-    *toolkit = (Toolkit){0};
-    if (try_root(toolkit, getenv("CUDA_HOME"), "CUDA_HOME") ||
-        try_root(toolkit, getenv("CUDA_PATH"), "CUDA_PATH") ||
-        try_root(toolkit, CUREPL_BUILD_CUDA, "the build") || try_checkout(toolkit) ||
-        try_root(toolkit, getenv("CONDA_PREFIX"), "the conda environment") ||
-        try_wheels(toolkit, getenv("VIRTUAL_ENV")) || try_wheels(toolkit, getenv("CONDA_PREFIX")) ||
-        try_matches(toolkit, "/usr", "{.,../opt/cuda,local/cuda-1[23]*,local/cuda}",
-                    "the system") ||
-        try_path(toolkit) || try_wheels(toolkit, getenv("HOME")))
-        return true;
+static bool try_everywhere(Toolkit *toolkit) {
+    if (try_root(toolkit, getenv("CUDA_HOME"), "CUDA_HOME")) return true;
+    if (try_root(toolkit, getenv("CUDA_PATH"), "CUDA_PATH")) return true;
+    if (try_root(toolkit, CUREPL_BUILD_CUDA, "the build")) return true;
+    if (try_checkout(toolkit)) return true;
+    if (try_root(toolkit, getenv("CONDA_PREFIX"), "the conda environment")) return true;
+    if (try_wheels(toolkit, getenv("VIRTUAL_ENV"))) return true;
+    if (try_wheels(toolkit, getenv("CONDA_PREFIX"))) return true;
+    const char *system = "{.,../opt/cuda,local/cuda-1[23]*,local/cuda}";
+    if (try_matches(toolkit, "/usr", system, "the system")) return true;
+    if (try_path(toolkit) || try_wheels(toolkit, getenv("HOME"))) return true;
+    return try_matches(toolkit, getenv("HOME"), HOME_FOLDER "/nvidia", "curepl's own folder");
+}
+
+// CUDA 12.9 serves every driver and card that curepl does. With --target, pip needs no virtual
+// environment, and disturbs no package that others depend on.
+static void advise(Error *error) {
+    error_note(error, "This puts CUDA 12's compiler where curepl looks, and changes nothing else:");
+    error_note(error,
+               "  pip install -U --target ~/" HOME_FOLDER
+               " 'cuda-toolkit[nvrtc,cudart,nvcc,cccl,curand,nvjitlink,nvtx,profiler]==12.9.*'");
+}
+
+int toolkit_newest_for(int architecture, int driver_version) {
+    return architecture < OLDEST_CARD_IN_13 ? 12 : driver_version / 1000;
+}
+
+bool toolkit_refuse(int architecture, int driver_version, Error *error) {
+    if (architecture < OLDEST_CARD_IN_13)
+        error_set(
+            error,
+            "NVRTC 13 cannot compile for this card, which is sm_%d, and no NVRTC 12 was found",
+            architecture);
+    else
+        error_set(
+            error,
+            "the driver, for CUDA %d.%d, cannot run what NVRTC 13 makes, and no NVRTC 12 was found",
+            driver_version / 1000, driver_version % 1000 / 10);
+    advise(error);
+    return false;
+}
+
+bool toolkit_find(Toolkit *toolkit, int newest_major, Error *error) {
+    *toolkit = (Toolkit){.newest_major = newest_major};
+    if (try_everywhere(toolkit)) return true;
     error_set(error, "cannot find NVRTC, the CUDA compiler (libnvrtc.so.13 or libnvrtc.so.12)");
     error_note(error, "It is not in CUDA_HOME, a conda environment, the system's folders or "
                       "Python's packages.");
-    error_note(error, "Install the CUDA toolkit, or just the parts that curepl needs:");
-    error_note(error, "  pip install 'cuda-toolkit[nvrtc,cudart,crt,cccl]==13.0.*'");
+    advise(error);
     return false;
 }
 

@@ -6,8 +6,7 @@
 void unoptimised_begin(Compiler *compiler, NvrtcRequest request) {
     if (request.debug) return;
     request.debug = true;
-    if (!compiler->second_nvrtc) compiler->second_nvrtc = nvrtc_open();
-    nvrtc_begin(compiler->second_nvrtc, &request);
+    nvrtc_begin(compiler_second_nvrtc(compiler), &request);
 }
 
 static PtxModule *parse_result(Compiler *compiler, const NvrtcResult *result, Error *error) {

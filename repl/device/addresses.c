@@ -7,11 +7,18 @@ enum {
     PLACES_FOR_LARGE = 64,
     APART_GAP = 4 << 20,            // after a place's last tenant
     PACKED_GAP = (257 << 10) + 256, // odd, so that an index of 2^n seldom lands in a neighbour
-    BANDS = SLOT_COUNT / PLACE_SLOTS - 1 - APART_PLACES,
 };
 
 _Static_assert(DEVICE_ADDRESS_START + ((uint64_t)SLOT_COUNT << SLOT_BITS) == DEVICE_ADDRESS_END,
                "the slots fill the range");
+
+uint64_t addresses_range_bytes(AddressRange range) {
+    return (uint64_t)(SLOT_COUNT >> range.halvings) << range.slot_bits;
+}
+
+static unsigned apart_places(const AddressPlan *plan) {
+    return APART_PLACES >> plan->range.halvings;
+}
 
 static uint64_t slot_bytes(const AddressPlan *plan) {
     return UINT64_C(1) << plan->range.slot_bits;
@@ -53,7 +60,7 @@ bool addresses_take_given(AddressPlan *plan, AddressExtent *extent) {
 }
 
 static bool places_are_free(const AddressPlan *plan, unsigned first, uint64_t count) {
-    if (first + count > APART_PLACES) return false;
+    if (first + count > apart_places(plan)) return false;
     return !memchr(plan->is_taken + first, true, count);
 }
 
@@ -69,15 +76,15 @@ static uint64_t take_offset(AddressPlan *plan, unsigned place, uint64_t bytes) {
 }
 
 bool addresses_have_place(const AddressPlan *plan, uint64_t bytes) {
-    if (bytes >= LARGE_BYTES) return plan->places_taken < APART_PLACES;
-    return plan->places_taken < APART_PLACES - PLACES_FOR_LARGE;
+    if (bytes >= LARGE_BYTES) return plan->places_taken < apart_places(plan);
+    return plan->places_taken < (unsigned)(APART_PLACES - PLACES_FOR_LARGE) >> plan->range.halvings;
 }
 
 bool addresses_take_apart(AddressPlan *plan, AddressExtent *extent) {
     uint64_t count = divide_up(extent->bytes + slot_bytes(plan), place_bytes(plan));
     if (!addresses_have_place(plan, extent->bytes)) return false;
-    for (unsigned tried = 0; tried < APART_PLACES; tried++) {
-        unsigned place = (plan->next_place + tried) % APART_PLACES;
+    for (unsigned tried = 0; tried < apart_places(plan); tried++) {
+        unsigned place = (plan->next_place + tried) % apart_places(plan);
         if (!places_are_free(plan, place, count)) continue;
         extent->start = place_start(plan, place) + take_offset(plan, place, extent->bytes);
         if (!addresses_take_given(plan, extent)) continue;
@@ -97,11 +104,13 @@ static uint64_t band_bytes(const AddressPlan *plan) {
 
 bool addresses_take_packed(AddressPlan *plan, AddressExtent *extent) {
     uint64_t gap = MAX(PACKED_GAP, MIN(extent->bytes, APART_GAP));
-    DeviceAddress start = MAX(plan->next_packed, place_start(plan, APART_PLACES));
-    for (unsigned bands_tried = 0; bands_tried <= BANDS;) {
+    unsigned first = apart_places(plan);
+    unsigned bands = addresses_range_bytes(plan->range) / place_bytes(plan) - 1 - first;
+    DeviceAddress start = MAX(plan->next_packed, place_start(plan, first));
+    for (unsigned bands_tried = 0; bands_tried <= bands;) {
         unsigned place = place_of(plan, start);
         if (start + extent->bytes > place_start(plan, place) + band_bytes(plan)) {
-            start = place_start(plan, APART_PLACES + (place - APART_PLACES + 1) % BANDS);
+            start = place_start(plan, first + (place - first + 1) % bands);
             bands_tried++;
             continue;
         }

@@ -13,12 +13,16 @@
 #define DEVICE_ADDRESS_END UINT64_C(0x4D0000000000)
 
 enum { SLOT_BITS = 35, SLOT_COUNT = 1920, PLACE_SLOTS = 4, APART_PLACES = 320 };
+enum { MOST_HALVINGS = 4 };
 
 // The first place is never given out.
 typedef struct AddressRange {
     DeviceAddress base; // aligned to a slot
     unsigned slot_bits;
+    unsigned halvings; // of the numbers of slots and places, where addresses are scarce
 } AddressRange;
+
+uint64_t addresses_range_bytes(AddressRange range);
 
 // Put this in the struct that owns the addresses. The plan borrows it until it is released.
 typedef struct AddressExtent {

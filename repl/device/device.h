@@ -25,6 +25,7 @@ typedef struct DeviceInfo {
     uint32_t multiprocessor_registers, multiprocessor_shared_bytes;
     uint32_t reserved_shared_bytes; // what the driver takes of a multiprocessor's for each block
     uint32_t constant_bytes, cache_bytes;
+    bool has_watchdog; // it drives a display, so the system ends kernels that take seconds
     uint32_t clock_khz, memory_clock_khz, memory_bus_bits;
 } DeviceInfo;
 

@@ -109,6 +109,7 @@ typedef enum FaultKind {
     FAULT_ENDLESS_LOOP, // what the loop's tests depend on repeats
     FAULT_BAD_HANDLE,   // `address` is no object that the instruction can use
     FAULT_SURFACE,      // a wrong coordinate: see device/texture.h
+    FAULT_WATCHDOG,     // the system ended it, on a GPU that drives a display
     FAULT_OTHER,        // `message` says what: a bad indirect call, or all that the hardware told
 } FaultKind;
 

@@ -23,6 +23,9 @@ typedef struct Doctor {
     Text *report;
     Arena arena;
     Toolkit toolkit;
+    GpuProbe probe;
+    const DeviceInfo *card; // or NULL
+    Error card_error;       // why one that is there does not answer
     int problems;
 } Doctor;
 
@@ -110,10 +113,20 @@ static void examine_headers(Doctor *doctor) {
     }
 }
 
+// The one that a session takes: the first that serves the card, or else the first.
+static bool find_toolkit(Doctor *doctor, Error *error) {
+    const DeviceInfo *card = doctor->card;
+    int newest = card ? toolkit_newest_for(card->architecture, card->driver_version) : TOOLKIT_ANY;
+    if (toolkit_find(&doctor->toolkit, newest, error)) return true;
+    error_clear(error);
+    toolkit_free(&doctor->toolkit);
+    return toolkit_find(&doctor->toolkit, TOOLKIT_ANY, error);
+}
+
 static bool examine_toolkit(Doctor *doctor) {
     Toolkit *toolkit = &doctor->toolkit;
     Error error = {0};
-    if (!toolkit_find(toolkit, &error)) {
+    if (!find_toolkit(doctor, &error)) {
         add_error(doctor, "NVRTC", &error);
         return false;
     }
@@ -122,7 +135,8 @@ static bool examine_toolkit(Doctor *doctor) {
     add_detail(doctor, toolkit->library);
     const char *home = getenv("CUDA_HOME");
     if (home && *home && strcmp(toolkit->found_by, "CUDA_HOME") != 0)
-        add_row(doctor, NOTE, "CUDA_HOME is %s, which has no NVRTC 12 or 13", home);
+        add_row(doctor, NOTE, "CUDA_HOME is %s, which has no NVRTC %s", home,
+                toolkit->newest_major < 13 ? "12, as this GPU needs" : "12 or 13");
     if (!toolkit->builtins) {
         add_row(doctor, PROBLEM, "no libnvrtc-builtins beside NVRTC");
         advise_package(doctor, (Package){"nvrtc", "nvrtc", "cuda-nvrtc"});
@@ -133,10 +147,11 @@ static bool examine_toolkit(Doctor *doctor) {
 
 // The kernel's text is new each time, so that NVRTC compiles it and no cache answers.
 static void try_kernel(Doctor *doctor, const char *device) {
-    const char *script = arena_printf(&doctor->arena,
-                                      "__global__ void k(int *a) { a[threadIdx.x] = %d; }\n"
-                                      "alloc int a[2]; k<<<1, 2>>>(a); expect a[1] == %d\n",
-                                      (int)getpid(), (int)getpid());
+    const char *script =
+        arena_printf(&doctor->arena,
+                     "__global__ void add_%d(int *a, int b) { *a += b; }\n"
+                     "alloc int a[] = {40}; add_%d<<<1, 1>>>(a, 2); expect a[0] == 42\n",
+                     (int)getpid(), (int)getpid());
     char *errors = NULL;
     size_t length;
     FILE *stream = open_memstream(&errors, &length);
@@ -157,41 +172,56 @@ static void try_kernel(Doctor *doctor, const char *device) {
     free(errors);
 }
 
-static void compare_with_driver(Doctor *doctor, int driver) {
-    if (doctor->toolkit.version / 1000 <= driver / 1000) return;
-    add_row(doctor, PROBLEM, "the driver is too old for the code that this NVRTC makes");
-    add_detail(doctor, "Update the driver, or set CUDA_HOME to an installation of CUDA 12.");
+static bool has_compiler_for(Doctor *doctor, const DeviceInfo *card) {
+    if (doctor->toolkit.version / 1000 <=
+        toolkit_newest_for(card->architecture, card->driver_version))
+        return true;
+    Error error = {0};
+    toolkit_refuse(card->architecture, card->driver_version, &error);
+    add_error(doctor, "kernels run on the simulator", &error);
+    return false;
 }
 
 // Whether it can be used.
-static bool examine_gpu(Doctor *doctor, const char *name) {
-    const char *number = strchr(name, ':');
-    int ordinal = number ? (int)strtol(number + 1, NULL, 10) : 0;
-    GpuProbe probe = gpu_probe(ordinal);
-    if (!probe.found) {
-        add_row(doctor, strcmp(name, "auto") ? PROBLEM : NOTE, "no GPU: %s", probe.text);
+static bool examine_gpu(Doctor *doctor, bool was_asked_for) {
+    const DeviceInfo *card = doctor->card;
+    if (!doctor->probe.found) {
+        add_row(doctor, was_asked_for ? PROBLEM : NOTE, "no GPU: %s", doctor->probe.text);
         add_detail(doctor, "The simulator needs none. If there is a card, see that `nvidia-smi` "
                            "lists it.");
         return false;
     }
-    Device *device = gpu_open(ordinal);
-    Error error = {0};
-    const DeviceInfo *info = device->ops->info(device, &error);
+    if (!card) {
+        add_error(doctor, doctor->probe.text, &doctor->card_error);
+        return false;
+    }
+    add_row(doctor, FINE, "%s (sm_%d), with a driver for CUDA %d.%d", card->name,
+            card->architecture, VERSION_ARGS(card->driver_version));
+    if (!has_compiler_for(doctor, card)) return false;
+    if (card->has_watchdog)
+        add_row(doctor, NOTE,
+                "it drives a display, whose watchdog ends any kernel that takes seconds");
+    return true;
+}
+
+// Its worker ends before the trial's starts, since a card in exclusive mode serves only one.
+static void meet_card(Doctor *doctor, const char *name) {
+    const char *number = strchr(name, ':');
+    Device *device = gpu_find(number ? (int)strtol(number + 1, NULL, 10) : 0, &doctor->probe);
+    if (!device) return;
+    const DeviceInfo *info = device->ops->info(device, &doctor->card_error);
     if (info) {
-        add_row(doctor, FINE, "%s (sm_%d), with a driver for CUDA %d.%d", info->name,
-                info->architecture, VERSION_ARGS(info->driver_version));
-        compare_with_driver(doctor, info->driver_version);
-    } else {
-        add_error(doctor, probe.text, &error);
+        DeviceInfo *card = arena_copy(&doctor->arena, info, sizeof *info);
+        card->name = arena_strdup(&doctor->arena, info->name);
+        doctor->card = card;
     }
     device->ops->close(device);
-    return info != NULL;
 }
 
 static void examine_toolchain(Doctor *doctor) {
     Toolchain toolchain;
     Error error = {0};
-    if (toolchain_find(&toolchain, &error)) {
+    if (toolchain_find(&toolchain, doctor->toolkit.newest_major, &error)) {
         add_row(doctor, FINE, "whole programs are built with %s", toolchain.cxx);
         if (!toolchain.nvcc) add_row(doctor, NOTE, "no nvcc, which programs need for Thrust");
     } else {
@@ -215,10 +245,13 @@ static void examine_history(Doctor *doctor) {
 
 bool doctor_examine(const char *device, Text *report) {
     Doctor doctor = {.report = report};
+    bool wants_gpu = strcmp(device, "sim") != 0;
+    bool was_asked_for = strcmp(device, "auto") != 0;
+    if (wants_gpu) meet_card(&doctor, device);
     bool compiles = examine_toolkit(&doctor);
     if (compiles) try_kernel(&doctor, "sim");
-    if (strcmp(device, "sim") != 0 && examine_gpu(&doctor, device) && compiles)
-        try_kernel(&doctor, strcmp(device, "auto") ? device : "gpu");
+    if (wants_gpu && examine_gpu(&doctor, was_asked_for) && compiles)
+        try_kernel(&doctor, was_asked_for ? device : "gpu");
     if (compiles) examine_toolchain(&doctor);
     examine_history(&doctor);
     if (doctor.problems)

@@ -6,11 +6,9 @@ set_source_files_properties(process.c PROPERTIES COMPILE_DEFINITIONS CUREPL_LIBE
 file(GLOB sources CONFIGURE_DEPENDS worker/*.c)
 list(FILTER sources EXCLUDE REGEX "/assembler\\.c$")
 add_executable(curepl-gpu ${sources})
+target_include_directories(curepl-gpu SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 target_link_libraries(curepl-gpu curepl_assembler curepl_gpu ${CUDART_STATIC} rt)
 
 # The tests assemble kernels too.
 add_library(curepl_assembler STATIC worker/assembler.c)
-target_include_directories(curepl_assembler SYSTEM PUBLIC ${CUDA_INCLUDE_DIR})
-target_link_libraries(curepl_assembler PUBLIC curepl_base)
-get_filename_component(cuda_libraries ${CUDA_NVRTC} DIRECTORY)
-target_compile_definitions(curepl_assembler PRIVATE CUDA_LIBRARY_DIR="${cuda_libraries}")
+target_link_libraries(curepl_assembler PUBLIC curepl_compile)

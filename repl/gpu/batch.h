@@ -18,6 +18,9 @@ typedef struct Step {
 typedef struct CommandBatch {
     VEC(Step) steps;
     size_t next; // the first step that is not done
+    // By clock_seconds, or 0 for none. Where streams run one after another, as they may under
+    // Windows, a copy that was to pass a kernel blocks the worker until that has ended.
+    double deadline;
     Arena arena;
 } CommandBatch;
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { DRIVER_LAUNCH_TIMEOUT = 702 }; // a CUresult
+
 // A Finding, taken apart.
 typedef struct Story {
     Dim3 block, thread;
@@ -21,7 +23,7 @@ void findings_add_reset(Gpu *gpu, CommandBatch *batch) {
 }
 
 static bool fetch_aside(const Run *run, void *to, DeviceAddress from, size_t size) {
-    CommandBatch batch = {0};
+    CommandBatch batch = {.deadline = run->deadline};
     batch_ask(&batch, (WorkerCommand){COMMAND_DOWNLOAD, .aside = true, .from = from}, to, size);
     bool ok = process_advance(&run->gpu->link.process, &batch) == OUTCOME_DONE;
     batch_free(&batch);
@@ -154,5 +156,7 @@ void findings_from_driver(Run *run, const char *message) {
     run->result->fault = end ? (Fault){FAULT_ASSERT, .message = mem_strndup(start, end - start)}
                              : (Fault){FAULT_OTHER, .message = mem_strdup(message)};
     run->result->fault.driver_code = run->gpu->link.process.mailbox->driver_code;
+    if (run->result->fault.driver_code == DRIVER_LAUNCH_TIMEOUT)
+        run->result->fault.kind = FAULT_WATCHDOG;
     text_free(&printed);
 }

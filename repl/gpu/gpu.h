@@ -6,8 +6,9 @@
 
 // What can be told in about a millisecond, without the driver.
 typedef struct GpuProbe {
-    bool found;     // a card seems to be there; only the device's `info` can tell that it works
-    char text[128]; // its name ("NVIDIA GPU" if the system does not say), or why there is none
+    bool found;       // a card seems to be there; only the device's `info` can tell that it works
+    bool is_doubtful; // only the driver's library is to be seen, as on machines with no card too
+    char text[128];   // its name ("NVIDIA GPU" if the system does not say), or why there is none
 } GpuProbe;
 
 // Call it before gpu_open: a starting worker holds locks that would make it wait.
@@ -15,3 +16,7 @@ GpuProbe gpu_probe(int ordinal);
 
 // Returns at once, with the worker starting behind it. Any failure is reported by `info`.
 NEVER_NULL Device *gpu_open(int ordinal);
+
+// Both of those, and where the probe is in doubt, a wait for the driver's word. NULL if the machine
+// has no such GPU, and then `probe` says why.
+Device *gpu_find(int ordinal, GpuProbe *probe);

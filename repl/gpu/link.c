@@ -45,6 +45,18 @@ void link_replace(Link *link) {
     start_quietly(link);
 }
 
+// The first line of the worker's words is the message, and the rest are notes.
+static void explain(const Link *link, Outcome outcome, Error *error) {
+    const char *message = process_explain(&link->process, outcome);
+    size_t length = strcspn(message, "\n");
+    ErrorKind kind = outcome == OUTCOME_NO_CARD ? ERROR_NO_GPU : ERROR_FAILED;
+    error_raise(error, kind, (Span){0}, "%.*s", (int)length, message);
+    for (const char *line = message + length; *line; line += length) {
+        length = strcspn(++line, "\n");
+        if (length) error_note(error, "%.*s", (int)length, line);
+    }
+}
+
 bool link_connect(Link *link, Error *error) {
     enum { TRIES = 2 };
     Outcome outcome = link->process.has_greeted ? OUTCOME_DONE : OUTCOME_LOST;
@@ -55,8 +67,7 @@ bool link_connect(Link *link, Error *error) {
         outcome = process_greet(&link->process);
         if (outcome == OUTCOME_BUSY) return error_interrupted(error);
         if (outcome == OUTCOME_DONE) break;
-        if (outcome != OUTCOME_LOST || i == TRIES - 1)
-            error_set(error, "%s", process_explain(&link->process, outcome));
+        if (outcome != OUTCOME_LOST || i == TRIES - 1) explain(link, outcome, error);
         drop(link);
     }
     process_reap(link->dying);
@@ -68,14 +79,10 @@ bool link_connect(Link *link, Error *error) {
 }
 
 void link_fail(Link *link, Outcome outcome, Error *error) {
-    const char *message = process_explain(&link->process, outcome);
-    size_t length = strcspn(message, "\n");
-    if (outcome == OUTCOME_BUSY || (outcome == OUTCOME_LOST && interrupt_pending())) {
+    if (outcome == OUTCOME_BUSY || (outcome == OUTCOME_LOST && interrupt_pending()))
         error_interrupted(error);
-    } else {
-        error_set(error, "%.*s", (int)length, message);
-        if (message[length] && message[length + 1]) error_note(error, "%s", message + length + 1);
-    }
+    else
+        explain(link, outcome, error);
     if (outcome == OUTCOME_BROKEN || outcome == OUTCOME_LOST) link_replace(link);
 }
 

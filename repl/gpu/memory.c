@@ -15,6 +15,7 @@ struct Mapping {
     uint64_t next_offset;      // of the open one: where its next tenant may start
     size_t position;           // in GpuMemory.mappings
     unsigned generation;       // of the worker that has it
+    uint64_t mapped_bytes;     // by that worker
 };
 
 void memory_open(GpuMemory *memory, Link *link) {
@@ -42,17 +43,25 @@ void memory_note_checked_launch(GpuMemory *memory) {
     memory->small_mappings -= MIN(memory->small_mappings, MAPPINGS_PER_LAUNCH);
 }
 
-static Outcome give_mapping(GpuMemory *memory, Mapping *mapping, Error *error) {
-    Link *link = memory->link;
-    if (mapping->generation == link->generation) return OUTCOME_DONE;
-    Outcome outcome = slabs_give(&memory->slabs, mapping->slab, error);
+static Outcome map_slab(GpuMemory *memory, Slab *slab, DeviceAddress address, Error *error) {
+    Outcome outcome = slabs_give(&memory->slabs, slab, error);
     if (outcome) return outcome;
     CommandBatch batch = {0};
-    batch_add(&batch, (WorkerCommand){COMMAND_MAP, mapping->slab->id,
-                                      .bytes = mapping->extent.bytes, .to = mapping->extent.start});
-    outcome = link_run(link, &batch, error);
-    if (!outcome) mapping->generation = link->generation;
-    return outcome;
+    batch_add(&batch, (WorkerCommand){COMMAND_MAP, slab->id, .bytes = slab->bytes, .to = address});
+    return link_run(memory->link, &batch, error);
+}
+
+static Outcome give_mapping(GpuMemory *memory, Mapping *mapping, Error *error) {
+    if (mapping->generation != memory->link->generation) mapping->mapped_bytes = 0;
+    mapping->generation = memory->link->generation;
+    uint64_t offset = 0;
+    for (Slab *slab = mapping->slab; slab; offset += slab->bytes, slab = slab->rest) {
+        if (offset < mapping->mapped_bytes) continue;
+        Outcome outcome = map_slab(memory, slab, mapping->extent.start + offset, error);
+        if (outcome) return outcome;
+        mapping->mapped_bytes += slab->bytes;
+    }
+    return OUTCOME_DONE;
 }
 
 static Outcome give_control(GpuMemory *memory, Error *error) {
@@ -151,7 +160,10 @@ static bool refuse_size(const GpuMemory *memory, uint64_t bytes, Error *error) {
         text_puts(&text, ", and the GPU has ");
         text_put_bytes(&text, available);
         error_set(error, "out of memory: this needs %s left", text.chars);
-        if (available >= bytes)
+        if (available > bytes + bytes / 8 + SHARED_SLAB_BYTES)
+            error_note(error, "The driver refused it all the same, as it may under Windows. Free a "
+                              "buffer, or close other programs that use the GPU.");
+        else if (available >= bytes)
             error_note(error,
                        "A buffer takes an eighth more, to know which bytes have been written.");
     }
@@ -176,9 +188,9 @@ static void free_mapping(void *extent) {
 static void drop_if_unused(GpuMemory *memory, Mapping *mapping) {
     if (!mapping || mapping->tenants.count || mapping == memory->open) return;
     CommandBatch batch = {0};
-    if (mapping->generation == memory->link->generation)
+    if (mapping->generation == memory->link->generation && mapping->mapped_bytes)
         batch_add(&batch, (WorkerCommand){COMMAND_UNMAP, .to = mapping->extent.start,
-                                          .bytes = mapping->extent.bytes});
+                                          .bytes = mapping->mapped_bytes});
     if (!--mapping->slab->mapping_count) slabs_release(&memory->slabs, mapping->slab, &batch);
     link_insist(memory->link, &batch);
 
@@ -208,7 +220,8 @@ static Mapping *add_mapping(GpuMemory *memory, uint64_t footprint, bool may_lie_
                             uint64_t *offset) {
     Slab *slab = slabs_take(&memory->slabs, footprint, offset);
     Mapping *mapping = mem_alloc(sizeof *mapping);
-    *mapping = (Mapping){{.bytes = slab->bytes}, slab, .position = memory->mappings.count};
+    *mapping =
+        (Mapping){{.bytes = slab_total_bytes(slab)}, slab, .position = memory->mappings.count};
     if (!take_addresses(memory, mapping, may_lie_apart)) {
         CommandBatch batch = {0};
         slab_put_back(slab, *offset, footprint);
@@ -236,19 +249,23 @@ static Mapping *find_room(GpuMemory *memory, uint64_t footprint, uint64_t *offse
     return add_mapping(memory, footprint, may_lie_apart, offset);
 }
 
+static void refuse_addresses(const GpuMemory *memory, Error *error) {
+    error_set(error, "too many buffers: the GPU has no addresses left");
+    if (!memory->plan.range.halvings) return;
+    Text size = {0};
+    text_put_bytes(&size, addresses_range_bytes(memory->plan.range));
+    error_set(error, "out of memory: the GPU has no addresses left for this buffer");
+    error_note(error, "The driver let curepl reserve only %s of them, gaps included.", size.chars);
+    text_free(&size);
+}
+
 static Allocation *add_allocation(GpuMemory *memory, uint64_t bytes, Error *error) {
     uint64_t data = mem_align_up(bytes, SLAB_UNIT);
     uint64_t footprint = data + mem_align_up(data / 8 + 1, SLAB_UNIT);
-    uint8_t *host_copy = NULL;
-    if (!memory->link->hello.can_export && !(host_copy = calloc(footprint, 1))) {
-        error_set(error, "out of memory on the host, which keeps a copy of each buffer");
-        return NULL;
-    }
     uint64_t offset;
     Mapping *mapping = find_room(memory, footprint, &offset);
     if (!mapping) {
-        free(host_copy);
-        error_set(error, "too many buffers: the GPU has no addresses left");
+        refuse_addresses(memory, error);
         return NULL;
     }
 
@@ -259,8 +276,7 @@ static Allocation *add_allocation(GpuMemory *memory, uint64_t bytes, Error *erro
                                .mapping = mapping,
                                .footprint = footprint,
                                .is_packed = !mapping->extent.places,
-                               .unzeroed_at = memory->unzeroed.count + 1,
-                               .host_copy = host_copy};
+                               .unzeroed_at = memory->unzeroed.count + 1};
     history_open(&allocation->history, &memory->clock, bytes);
     mapping->next_offset = offset + footprint + PACKED_GAP;
     VEC_PUSH(&mapping->tenants, allocation);
@@ -277,13 +293,25 @@ static bool can_wait(const GpuMemory *memory, const Slab *slab) {
     return !memory->control_generation && slab->used && slab->id == CONTROL_SLAB + 1;
 }
 
+static Outcome keep_host_copy(GpuMemory *memory, Allocation *allocation, Error *error) {
+    if (slab_outlives_worker(allocation->mapping->slab)) return OUTCOME_DONE;
+    allocation->host_copy = calloc(allocation->footprint, 1);
+    if (!allocation->host_copy) {
+        error_set(error, "out of memory on the host, which must keep a copy of this buffer");
+        return OUTCOME_FAILED;
+    }
+    memory->host_copies++;
+    return OUTCOME_DONE;
+}
+
 bool memory_alloc(GpuMemory *memory, uint64_t bytes, DeviceAddress *address, Error *error) {
     if (!link_connect(memory->link, error)) return false;
     if (bytes > memory->link->hello.info.memory_bytes) return refuse_size(memory, bytes, error);
-    const Allocation *allocation = add_allocation(memory, bytes, error);
+    Allocation *allocation = add_allocation(memory, bytes, error);
     if (!allocation) return false;
     Outcome outcome = OUTCOME_DONE;
     if (!can_wait(memory, allocation->mapping->slab)) outcome = prepare(memory, error);
+    if (!outcome) outcome = keep_host_copy(memory, allocation, error);
     if (!outcome) {
         *address = allocation->address;
         return true;
@@ -301,6 +329,7 @@ void memory_free(GpuMemory *memory, DeviceAddress address) {
         last->unzeroed_at = allocation->unzeroed_at;
         memory->unzeroed.items[last->unzeroed_at - 1] = last;
     }
+    if (allocation->host_copy) memory->host_copies--;
     directory_remove(&memory->directory, memory->plan.range, allocation);
     Mapping *mapping = allocation->mapping;
     Allocation **tenant = mapping->tenants.items;

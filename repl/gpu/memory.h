@@ -22,6 +22,7 @@ typedef struct GpuMemory {
     Mapping *open;              // the one that takes packed allocations, or NULL
     VEC(Allocation *) unzeroed; // new ones, of which the worker has not heard yet
     unsigned small_mappings;    // made for one small allocation each, and not yet earned back
+    size_t host_copies;         // allocations that have one
     bool is_all_written;        // every allocation is known to be
     unsigned control_generation;
     unsigned generation; // of the worker that has all but the new allocations

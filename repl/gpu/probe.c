@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,19 +31,30 @@ static bool exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
-static const char *why_none(void) {
+// This has the dynamic linker search for the library, and complain if there is none, but not load
+// it.
+static bool has_driver_library(void) {
+    dlerror();
+    return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) || !dlerror();
+}
+
+static const char *why_none(const GpuProbe *probe) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    // WSL has /dev/dxg for any card, and Jetson boards have /dev/nvhost-ctrl.
-    if (!exists("/dev/nvidiactl") && !exists("/dev/nvhost-ctrl") &&
-        !(exists("/dev/dxg") && exists("/usr/lib/wsl/lib/libcuda.so.1")))
-        return "no NVIDIA driver was found";
+    if (probe->is_doubtful && !has_driver_library()) return "no NVIDIA driver was found";
     if (visible && (!*visible || *visible == '-')) return "CUDA_VISIBLE_DEVICES hides every GPU";
     return NULL;
 }
 
+// Windows has /dev/dxg for any maker's card, and elsewhere the driver's first user makes its files.
+static bool has_device_file(void) {
+    if (exists("/dev/nvidiactl") || exists("/dev/nvhost-ctrl"))
+        return true; // the second is Jetson's
+    return exists("/dev/dxg") && has_driver_library();
+}
+
 GpuProbe gpu_probe(int ordinal) {
-    GpuProbe probe = {0};
-    const char *reason = why_none();
+    GpuProbe probe = {.is_doubtful = !has_device_file()};
+    const char *reason = why_none(&probe);
     if (reason) {
         snprintf(probe.text, sizeof probe.text, "%s", reason);
         return probe;
@@ -57,4 +69,21 @@ GpuProbe gpu_probe(int ordinal) {
                  (size_t)cards.gl_pathc);
     globfree(&cards);
     return probe;
+}
+
+Device *gpu_find(int ordinal, GpuProbe *probe) {
+    *probe = gpu_probe(ordinal);
+    if (!probe->found) return NULL;
+    Device *device = gpu_open(ordinal);
+    if (!probe->is_doubtful) return device;
+    Error error = {0};
+    const DeviceInfo *info = device->ops->info(device, &error);
+    if (info) snprintf(probe->text, sizeof probe->text, "%s", info->name);
+    if (error.kind == ERROR_NO_GPU) {
+        snprintf(probe->text, sizeof probe->text, "%s", error.message);
+        probe->found = false;
+        device->ops->close(device);
+    }
+    error_clear(&error);
+    return probe->found ? device : NULL;
 }

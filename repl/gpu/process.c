@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -122,23 +123,27 @@ static void unpack(const Mailbox *mailbox, CommandBatch *batch) {
     }
 }
 
-static bool await_answer(const Process *process, int *fd) {
-    const double grace_seconds = 0.2;
-    for (double since = clock_seconds();;) {
+static bool await_answer(const Process *process, double deadline, int *fd) {
+    const double after_interrupt_seconds = 0.2, after_deadline_seconds = 1;
+    double give_up = deadline ? MAX(deadline, clock_seconds()) + after_deadline_seconds : INFINITY;
+    for (;;) {
         Ring ring = protocol_listen(process->socket, LISTEN_MILLISECONDS, fd);
         if (ring != RING_NOT_YET) return ring == RING_HEARD;
-        if (!interrupt_pending()) since = clock_seconds();
-        if (clock_seconds() - since > grace_seconds) return false;
+        double now = clock_seconds();
+        if (interrupt_pending()) give_up = MIN(give_up, now + after_interrupt_seconds);
+        if (now > give_up) return false;
     }
 }
 
 Outcome process_advance(Process *process, CommandBatch *batch) {
+    if (process->is_lost) return OUTCOME_LOST;
     while (batch->next < batch->steps.count) {
         const Step *last = pack(process->mailbox, batch);
         int fd = -1;
         bool answered = protocol_ring(process->socket, last->send ? *last->send : -1) &&
-                        await_answer(process, &fd);
+                        await_answer(process, batch->deadline, &fd);
         unpack(process->mailbox, batch);
+        process->is_lost = !answered;
         if (!answered) return OUTCOME_LOST;
         if (process->mailbox->outcome == OUTCOME_BUSY)
             batch->steps.items[batch->next].command.is_repeated = true;

@@ -12,6 +12,7 @@ typedef struct Process {
     int output, errors; // files that take what the driver prints
     Mailbox *mailbox;
     bool has_greeted;
+    bool is_lost; // an answer that it gave now would be taken for that to a later batch
 } Process;
 
 bool process_start(Process *process, int ordinal, AddressRange range, Error *error);
@@ -20,7 +21,7 @@ bool process_start(Process *process, int ordinal, AddressRange range, Error *err
 Outcome process_greet(Process *process);
 
 // Goes on with `batch` until it is done or some step is not. A worker that is silent for long after
-// Ctrl-C counts as OUTCOME_LOST.
+// Ctrl-C, or after the batch's deadline, counts as OUTCOME_LOST.
 Outcome process_advance(Process *process, CommandBatch *batch);
 
 const char *process_explain(const Process *process, Outcome outcome);

@@ -77,8 +77,9 @@ typedef enum Outcome {
     OUTCOME_BUSY, // after waiting a short while. Send that command again
     OUTCOME_FAILED,
     OUTCOME_NO_MEMORY,
-    OUTCOME_BROKEN, // the context is of no more use
-    OUTCOME_LOST,   // no answer came: the worker is dead
+    OUTCOME_BROKEN,  // the context is of no more use
+    OUTCOME_LOST,    // no answer came: the worker is dead
+    OUTCOME_NO_CARD, // in place of a greeting
 } Outcome;
 
 // A worker's first answer, which it gives before it has a context.

@@ -58,7 +58,7 @@ bool queue_launch(Gpu *gpu, const Launch *launch, Error *error) {
     LaunchQueue *queue = &gpu->queue;
     if (queue->image && !run_is_prepared(gpu, launch)) queue_drain(gpu);
     if (queue->result.status != LAUNCH_FINISHED) return true;
-    if (!gpu->link.hello.can_export) return launch_at_once(gpu, launch, error);
+    if (gpu->memory.host_copies) return launch_at_once(gpu, launch, error);
     Run run = {gpu, launch, .result = &queue->result};
     if (!run_with(&run, add_to_batch, NULL, error)) return false;
     if (queue->unsent == BATCH_LAUNCHES) send_batch(gpu);

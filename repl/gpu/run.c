@@ -165,7 +165,8 @@ static LaunchStatus reason_to_stop(double deadline) {
 static void stop(Run *run, LaunchStatus status) {
     Link *link = &run->gpu->link;
     Outcome outcome = OUTCOME_BUSY;
-    CommandBatch batch = {0};
+    run->deadline = clock_seconds();
+    CommandBatch batch = {.deadline = run->deadline};
     if (run->image->form.kind != FORM_PLAIN) {
         DeviceAddress flag = CONTROL_AT(link->hello.range, status.stop);
         batch_tell(&batch, (WorkerCommand){COMMAND_UPLOAD, .aside = true, .to = flag},
@@ -191,20 +192,21 @@ static bool has_reached_launch(const CommandBatch *batch) {
 
 static Outcome watch(Run *run, CommandBatch *batch) {
     const Launch *launch = run->launch;
-    double deadline = launch->timeout ? clock_seconds() + launch->timeout : INFINITY;
+    run->deadline = launch->timeout ? clock_seconds() + launch->timeout : INFINITY;
     double patience = launch->is_cooperative ? cooperative_seconds : after_fault_seconds;
     double give_up = INFINITY;
     for (;;) {
         Outcome outcome = process_advance(&run->gpu->link.process, batch);
         run->has_started |= has_reached_launch(batch);
         if (outcome != OUTCOME_BUSY) return outcome;
-        LaunchStatus status = clock_seconds() > give_up ? LAUNCH_FAULTED : reason_to_stop(deadline);
+        if (launch->checked && isinf(give_up) && findings_peek(run) && run->status.fault.words[0])
+            give_up = clock_seconds() + patience;
+        LaunchStatus status =
+            clock_seconds() > give_up ? LAUNCH_FAULTED : reason_to_stop(run->deadline);
         if (status != LAUNCH_FINISHED) {
             stop(run, status);
             return OUTCOME_BUSY;
         }
-        if (launch->checked && isinf(give_up) && findings_peek(run) && run->status.fault.words[0])
-            give_up = clock_seconds() + patience;
         progress_report(launch->progress, 0, 0);
     }
 }
@@ -212,6 +214,7 @@ static Outcome watch(Run *run, CommandBatch *batch) {
 Outcome run_batch(Run *run, CommandBatch *batch, Error *error) {
     Link *link = &run->gpu->link;
     Outcome outcome = watch(run, batch);
+    run->deadline = 0;
     if (outcome) run->gpu->dropped_batches++;
     if (outcome) card_textures_doubt(&run->gpu->textures);
     batch_free(batch);

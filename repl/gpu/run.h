@@ -28,6 +28,7 @@ typedef struct Run {
     bool *written_parts;    // as in the control block
     StoreMarks marks;
     Status status;
+    double deadline;  // for what is asked of the worker while the kernel runs; else 0
     bool has_started; // the kernel may have changed memory
 } Run;
 

@@ -42,6 +42,17 @@ void slab_put_back(Slab *slab, uint64_t offset, uint64_t bytes) {
     slab->too_many = 0;
 }
 
+// WSL exports no allocation of 4 GiB or more, but it does several smaller ones.
+static const uint64_t most_slab_bytes = UINT64_C(2) << 30;
+
+uint64_t slab_total_bytes(const Slab *slab) {
+    return slab ? slab->bytes + slab_total_bytes(slab->rest) : 0;
+}
+
+bool slab_outlives_worker(const Slab *slab) {
+    return !slab || (slab->is_exported && slab_outlives_worker(slab->rest));
+}
+
 static Slab *add_slab(Slabs *slabs, uint64_t bytes) {
     if (!slabs->by_id.count) VEC_PUSH(&slabs->by_id, NULL); // CONTROL_SLAB
     if (!slabs->spare_ids.count) {
@@ -50,9 +61,11 @@ static Slab *add_slab(Slabs *slabs, uint64_t bytes) {
     }
     Slab *slab = mem_alloc(sizeof *slab);
     slab->id = slabs->spare_ids.items[--slabs->spare_ids.count];
-    slab->bytes = mem_align_up(bytes, slabs->link->hello.granularity);
+    slab->bytes = mem_align_up(MIN(bytes, most_slab_bytes), slabs->link->hello.granularity);
+    slab->is_exported = slabs->link->hello.can_export;
     slab->fd = -1;
     slabs->by_id.items[slab->id] = slab;
+    if (bytes > slab->bytes) slab->rest = add_slab(slabs, bytes - slab->bytes);
     return slab;
 }
 
@@ -92,21 +105,31 @@ static void allow_descriptors(size_t slab_count) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-Outcome slabs_give(Slabs *slabs, Slab *slab, Error *error) {
-    Link *link = slabs->link;
-    if (slab->generation == link->generation) return OUTCOME_DONE;
-    bool exported = link->hello.can_export;
+static Outcome send_slab(Link *link, Slab *slab, Error *error) {
     bool exists = slab->fd >= 0;
     CommandBatch batch = {0};
     batch_add(&batch, (WorkerCommand){exists ? COMMAND_IMPORT : COMMAND_CREATE, slab->id,
-                                      .bytes = slab->bytes, .value = exported});
+                                      .bytes = slab->bytes, .value = slab->is_exported});
     if (exists) batch_last(&batch)->send = &slab->fd;
-    if (!exists && exported) batch_last(&batch)->receive = &slab->fd;
+    if (!exists && slab->is_exported) batch_last(&batch)->receive = &slab->fd;
+    return link_run(link, &batch, error);
+}
+
+Outcome slabs_give(Slabs *slabs, Slab *slab, Error *error) {
+    Link *link = slabs->link;
+    if (slab->generation == link->generation) return OUTCOME_DONE;
     allow_descriptors(slabs->by_id.count);
-    Outcome outcome = link_run(link, &batch, error);
+    Outcome outcome = send_slab(link, slab, error);
+    // A shared slab may have tenants by now, which keep no copies on the host.
+    bool can_do_without = slab->is_exported && !slab->generation && !slab->used;
+    if (outcome == OUTCOME_NO_MEMORY && can_do_without) {
+        error_clear(error);
+        slab->is_exported = false;
+        outcome = send_slab(link, slab, error);
+    }
     if (outcome) return outcome;
     slab->generation = link->generation;
-    if (!exported || slab->fd >= 0) return OUTCOME_DONE;
+    if (!slab->is_exported || slab->fd >= 0) return OUTCOME_DONE;
     error_set(error, "too many files are open to hold another buffer");
     return OUTCOME_FAILED;
 }
@@ -119,10 +142,11 @@ static void free_slab(Slab *slab) {
 }
 
 void slabs_release(Slabs *slabs, Slab *slab, CommandBatch *batch) {
-    bool is_held = slab->fd >= 0 || !slabs->link->hello.can_export;
+    bool is_held = slab->fd >= 0 || !slab->is_exported;
     if (slab->used && slab->id == slabs->last_shared && slab->generation && is_held) return;
     if (slab->generation == slabs->link->generation)
         batch_add(batch, (WorkerCommand){COMMAND_RELEASE, .id = slab->id});
+    if (slab->rest) slabs_release(slabs, slab->rest, batch);
     slabs->by_id.items[slab->id] = NULL;
     VEC_PUSH(&slabs->spare_ids, slab->id);
     free_slab(slab);

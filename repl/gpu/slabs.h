@@ -1,5 +1,5 @@
 // The GPU's physical memory. It comes in slabs, which the shell holds as exported descriptors.
-// Small allocations share a slab, and a large one has its own.
+// Small allocations share a slab, and a large one has its own, or a chain of them.
 #pragma once
 
 #include "gpu/link.h"
@@ -13,8 +13,10 @@ typedef struct Slab {
     uint64_t *used;       // a bit for each unit of a shared slab; else NULL
     uint64_t too_many;    // bytes that found no room in it, since something last left it; or 0
     size_t mapping_count; // the caller's
-    int fd;               // or -1
-    unsigned generation;  // of the worker that has it; 0 until one has made it
+    struct Slab *rest;   // has the bytes of a very large allocation that follow this one's; or NULL
+    bool is_exported;    // if not, its memory goes with the worker
+    int fd;              // or -1
+    unsigned generation; // of the worker that has it; 0 until one has made it
 } Slab;
 
 // Start with `link`.
@@ -31,7 +33,11 @@ NEVER_NULL Slab *slabs_take(Slabs *slabs, uint64_t bytes, uint64_t *offset);
 bool slab_take_from(Slab *slab, uint64_t bytes, uint64_t *offset);
 void slab_put_back(Slab *slab, uint64_t offset, uint64_t bytes);
 
-// Sees that the worker has it.
+// These two are of the whole chain.
+uint64_t slab_total_bytes(const Slab *slab);
+bool slab_outlives_worker(const Slab *slab);
+
+// Sees that the worker has it, but not its `rest`.
 Outcome slabs_give(Slabs *slabs, Slab *slab, Error *error);
 // For one that is no longer mapped. Adds the step that frees it, unless it is worth keeping.
 void slabs_release(Slabs *slabs, Slab *slab, CommandBatch *batch);

@@ -94,7 +94,7 @@ void writes_settle(Run *run, CommandBatch *batch) {
     const Launch *launch = run->launch;
     GpuMemory *memory = &run->gpu->memory;
     bool is_same_worker = memory->generation == memory->link->generation;
-    bool updates_copies = is_same_worker && !memory->link->hello.can_export;
+    bool updates_copies = is_same_worker && memory->host_copies;
     for (size_t i = 0; i < target_count(run); i++) {
         Allocation *target = target_at(run, i);
         // A variable may be listed twice.

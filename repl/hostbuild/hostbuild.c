@@ -111,7 +111,9 @@ static const char *name_of(BuildJob *job) {
 // The job has its files and flags.
 static bool build(HostProgram *program, Error *error) {
     BuildJob *job = &program->job;
-    if (!toolchain_find(&job->toolchain, error) || !workspace_open(&job->workspace, error))
+    int newest_cuda = compiler_cuda_version(program->device.compiler) / 1000;
+    if (!toolchain_find(&job->toolchain, newest_cuda, error) ||
+        !workspace_open(&job->workspace, error))
         return false;
     toolchain_add_system_folder(&job->toolchain, job->workspace.folder);
     job->flags.uses_openmp |= uses_openmp(job);

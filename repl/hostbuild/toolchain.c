@@ -63,9 +63,10 @@ static const char *identity_of(Toolchain *toolchain) {
     return arena_take_text(&toolchain->toolkit.arena, &identity);
 }
 
-bool toolchain_find(Toolchain *toolchain, Error *error) {
+bool toolchain_find(Toolchain *toolchain, int newest_cuda, Error *error) {
     *toolchain = (Toolchain){0};
-    if (!toolkit_find(&toolchain->toolkit, error) || !find_cxx(toolchain, error)) return false;
+    if (!toolkit_find(&toolchain->toolkit, newest_cuda, error) || !find_cxx(toolchain, error))
+        return false;
     toolchain->nvcc = find_nvcc(&toolchain->toolkit);
     toolchain->has_gold = find_program(&toolchain->toolkit.arena, "ld.gold") != NULL;
     toolchain->identity = identity_of(toolchain);

@@ -13,8 +13,8 @@ typedef struct Toolchain {
     WordList system_folders; // real paths, which the user's code is not in
 } Toolchain;
 
-// Looks at files only. Free `toolchain` either way.
-bool toolchain_find(Toolchain *toolchain, Error *error);
+// Looks at files only, as toolkit_find does. Free `toolchain` either way.
+bool toolchain_find(Toolchain *toolchain, int newest_cuda, Error *error);
 void toolchain_free(Toolchain *toolchain);
 
 void toolchain_add_system_folder(Toolchain *toolchain, const char *folder);

@@ -61,6 +61,7 @@ int api_code_of_fault(FaultKind kind) {
     case FAULT_MISALIGNED: return cudaErrorMisalignedAddress;
     case FAULT_ASSERT: return cudaErrorAssert;
     case FAULT_TRAP: return cudaErrorLaunchFailure;
+    case FAULT_WATCHDOG: return cudaErrorLaunchTimeout;
     case FAULT_DEADLOCK: return cudaSuccess;
     default: return cudaErrorIllegalAddress;
     }

@@ -29,17 +29,24 @@ static bool use_simulator(Runtime *runtime, const char *why, Error *error) {
 static bool fall_back(Runtime *runtime, Error *error) {
     if (!runtime->may_fall_back || error_is_interrupt(error)) return false;
     if (!use_simulator(runtime, error->message, error)) return false;
-    error_set(error_append(&runtime->warnings), "the GPU cannot be used, so kernels run on %s",
+    Error *warning = error_append(&runtime->warnings);
+    error_set(warning, "the GPU cannot be used, so kernels run on %s",
               runtime_device_label(runtime));
+    text_puts(&warning->notes, text_string(&error->notes));
     error_clear(error);
     runtime->info = runtime->device->ops->info(runtime->device, error);
     return true;
 }
 
+static bool has_compiler(Runtime *runtime, const DeviceInfo *info, Error *error) {
+    if (info->is_simulator) return true;
+    return compiler_serve_card(runtime->compiler, info->architecture, info->driver_version, error);
+}
+
 const DeviceInfo *runtime_wait_for_info(Runtime *runtime, Error *error) {
     if (runtime->info) return runtime->info;
     const DeviceInfo *info = runtime->device->ops->info(runtime->device, error);
-    if (info && compiler_supports(runtime->compiler, info->architecture, error))
+    if (info && has_compiler(runtime, info, error))
         runtime->info = info;
     else
         fall_back(runtime, error);
@@ -81,10 +88,10 @@ bool device_choice_open(Runtime *runtime, const char *name, Error *error) {
     if (!strcmp(name, "sim")) return use_simulator(runtime, "as asked", error);
     const char *colon = strchr(name, ':');
     int ordinal = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
-    GpuProbe probe = gpu_probe(ordinal);
+    GpuProbe probe;
     runtime->may_fall_back = !strcmp(name, "auto");
-    if (probe.found) {
-        runtime->device = gpu_open(ordinal);
+    runtime->device = gpu_find(ordinal, &probe);
+    if (runtime->device) {
         text_puts(&runtime->device_label, probe.text);
         return true;
     }

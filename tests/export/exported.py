@@ -2,11 +2,12 @@
 
 import json
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
-NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+from support.machine import find_nvcc
+
+NVCC = find_nvcc()
 NUMBER = r"(?<![\w.])-?(?:\d[\d.]*(?:e[-+]\d+)?|nan|inf|true|false)\b"
 
 

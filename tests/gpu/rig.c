@@ -16,12 +16,12 @@ void rig_open(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "gpu";
     if (argc > 2) cmocka_set_test_filter(argv[2]);
     if (strcmp(name, "gpu") == 0) {
-        GpuProbe probe = gpu_probe(0);
-        if (!probe.found) {
+        GpuProbe probe;
+        device = gpu_find(0, &probe);
+        if (!device) {
             puts(probe.text);
             exit(RIG_SKIPPED);
         }
-        device = gpu_open(0);
     } else if (strcmp(name, "sim") == 0 && !(device = sim_open(&rig_error))) {
         exit(EXIT_FAILURE);
     }

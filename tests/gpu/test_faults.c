@@ -1,5 +1,6 @@
 // Checked launches: each of cases.h ends as it says.
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -74,27 +75,39 @@ static void run(const Case *test, const Program *program, bool checked, Ending *
     rig_free(&arguments);
 }
 
-static const AddressRange any_range = {1ULL << 44, 35};
+static const AddressRange any_range = {.base = 1ULL << 44, .slot_bits = 35};
 static Text library;
 
-static void assemble(AssemblyRequest request, Text *cubin) {
+static void open_assembler(void) {
+    Toolkit toolkit;
+    SURELY(toolkit_find(&toolkit, TOOLKIT_ANY, &rig_error));
+    assembler_open(&toolkit);
+    toolkit_free(&toolkit);
+}
+
+// False for a library, if this nvJitLink cannot make one.
+static bool assemble(AssemblyRequest request, Text *cubin) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_assembler);
     Text log = {0};
     request.architecture = rig_architecture;
     Assembly assembly = assembler_run(&request, cubin, &log);
+    if (assembly == ASSEMBLY_UNAVAILABLE && request.is_library) return false;
     if (assembly == ASSEMBLY_UNAVAILABLE) {
-        puts("nvJitLink 13 is not installed");
+        puts("no nvJitLink that knows this architecture is installed");
         exit(rig_close(RIG_SKIPPED));
     }
     if (assembly != ASSEMBLY_DONE) fail_msg("%s", text_string(&log));
     text_free(&log);
+    return true;
 }
 
 static const Text *assembled_library(void) {
     if (library.length) return &library;
     Text ptx = {0};
     library_put_module(&ptx, any_range);
-    assemble((AssemblyRequest){ptx.chars, .max_registers = LIBRARY_REGISTERS, .is_library = true},
-             &library);
+    AssemblyRequest request = {ptx.chars, .max_registers = LIBRARY_REGISTERS, .is_library = true};
+    if (!assemble(request, &library)) text_puts(&library, ptx.chars);
     text_free(&ptx);
     return &library;
 }
@@ -121,6 +134,7 @@ static void assemble_rewritten(const Program *program, FormKind kind, bool has_s
 static void ends_as_it_says(void **state) {
     const Case *test = *state;
     if (rig_architecture < 80 && strstr(test->name, "asynchronous copy")) skip();
+    if (rig_architecture < 72 && strstr(test->body, "wmma")) skip();
     Program program = rig_compile(test->before, test->body, test->debug);
     Ending checked = {0}, plain = {0};
     if (device) {

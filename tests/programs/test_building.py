@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 from support.case import BINARY, COMMAND, ROOT, Case
+from support.machine import find_nvcc
 
 HERE = Path(__file__).resolve().parent / "building"
 EXAMPLES = ROOT / "scripts/examples"
@@ -227,7 +228,7 @@ class Building(Case):
             self.assertEqual(status, expected_status)
             self.assertIn(expected, errors)
 
-    @unittest.skipUnless(shutil.which("nvcc"), "nvcc is not installed")
+    @unittest.skipUnless(find_nvcc(), "nvcc is not installed")
     def test_nvcc_is_given_names_and_flags_as_text(self):
         text = "a,b $(touch ran) `touch ran` 'c'"
         self.write(f"{text}/size.h", "#define SIZE 3\n")
@@ -239,7 +240,7 @@ class Building(Case):
         self.assertEqual(result, (0, f"{text}\n9 128\n", NVCC_NOTE))
         self.assertFalse((self.folder / "ran").exists())
 
-    @unittest.skipUnless(shutil.which("nvcc"), "nvcc is not installed")
+    @unittest.skipUnless(find_nvcc(), "nvcc is not installed")
     def test_nvcc_builds_a_device_lambda(self):
         self.write("lambda.cu", LAMBDA)
         self.assertEqual(self.run_program("lambda.cu"), (0, "9 128\n", NVCC_NOTE))

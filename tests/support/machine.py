@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
+import subprocess
 import time
 from pathlib import Path
 from typing import Callable
@@ -15,7 +17,18 @@ SKIPPED = 77  # the status that CTest is told to read as a skip
 
 def has_gpu() -> bool:
     """Asks the system and not curepl, so that a GPU which curepl cannot use fails the tests."""
-    return os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg")
+    if os.path.exists("/dev/dxg"):  # Windows has it for any maker's card
+        import ctypes.util  # slow to import
+
+        return ctypes.util.find_library("cuda") is not None
+    return os.path.exists("/dev/nvidiactl")
+
+
+def find_nvcc() -> str | None:
+    """One that runs: a wrapper in PATH may outlive its toolkit."""
+    path = shutil.which("nvcc")
+    works = path and subprocess.run([path, "--version"], capture_output=True).returncode == 0
+    return path if works else None
 
 
 def plain_environment(home: Path) -> dict[str, str]:

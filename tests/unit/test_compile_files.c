@@ -124,7 +124,7 @@ TEST(cuda_12_wheels_are_one_toolkit) {
     write_text("[x]/cuda_cccl/include/cub/cub.cuh", "");
     setenv("CUDA_HOME", "[x]", 1);
     Toolkit toolkit;
-    assert_true(toolkit_find(&toolkit, &error));
+    assert_true(toolkit_find(&toolkit, TOOLKIT_ANY, &error));
     assert_int_equal(toolkit.version, 12040);
     assert_int_equal(toolkit.includes.count, 2);
     toolkit_free(&toolkit);

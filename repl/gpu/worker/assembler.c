@@ -1,8 +1,6 @@
 #include "gpu/worker/assembler.h"
 
-#include <cuda.h>
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,16 +19,20 @@ static struct {
     int (*complete)(Link *link);
     int (*destroy)(Link **link);
     Product cubin, errors;
+    int major;
     bool is_open;
 } library;
 
-// An older library than NVRTC would refuse its PTX, so the one beside it comes first.
-static void *open_library(void) {
+// An older library than NVRTC would refuse its PTX, so the one beside it comes first. Among CUDA
+// 12's wheels it has a folder of its own.
+static void *open_library(const char *nvrtc) {
+    const char *folders[] = {"/", "/../../nvjitlink/lib/", NULL};
     void *handle = NULL;
-    const char *folders[] = {CUDA_LIBRARY_DIR "/", ""};
     for (size_t i = 0; !handle && i < COUNT_OF(folders); i++) {
         Text path = {0};
-        text_printf(&path, "%slibnvJitLink.so.%d", folders[i], CUDA_VERSION / 1000);
+        if (folders[i])
+            text_printf(&path, "%.*s%s", (int)(strrchr(nvrtc, '/') - nvrtc), nvrtc, folders[i]);
+        text_printf(&path, "libnvJitLink.so.%d", library.major);
         handle = dlopen(path.chars, RTLD_LAZY);
         text_free(&path);
     }
@@ -39,14 +41,15 @@ static void *open_library(void) {
 
 static void *find(void *handle, const char *name) {
     char symbol[64];
-    snprintf(symbol, sizeof symbol, "__nvJitLink%s_%d_0", name, CUDA_VERSION / 1000);
+    snprintf(symbol, sizeof symbol, "__nvJitLink%s_%d_0", name, library.major);
     void *function = dlsym(handle, symbol);
     library.is_open &= function != NULL;
     return function;
 }
 
-static void load(void) {
-    void *handle = getenv("CUREPL_GPU_DRIVER_JIT") ? NULL : open_library();
+void assembler_open(const Toolkit *toolkit) {
+    library.major = toolkit->version / 1000;
+    void *handle = getenv("CUREPL_GPU_DRIVER_JIT") ? NULL : open_library(toolkit->library);
     if (!handle) return;
     library.is_open = true;
     library.create = find(handle, "Create");
@@ -85,8 +88,6 @@ static Link *create(const AssemblyRequest *request) {
 }
 
 Assembly assembler_run(const AssemblyRequest *request, Text *cubin, Text *log) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
     Link *link = library.is_open ? create(request) : NULL;
     if (!link) return ASSEMBLY_UNAVAILABLE;
     const Text *other = request->library;

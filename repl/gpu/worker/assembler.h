@@ -1,8 +1,8 @@
-// PTX to a cubin through nvJitLink, which needs neither a GPU nor a driver. The library is optional
-// and is opened on first use. Any thread may call these.
+// PTX to a cubin through nvJitLink, which needs neither a GPU nor a driver. The library is
+// optional.
 #pragma once
 
-#include "base/text.h"
+#include "compile/toolkit.h"
 
 typedef enum Assembly {
     ASSEMBLY_DONE,
@@ -18,4 +18,7 @@ typedef struct AssemblyRequest {
     bool is_library;        // unavailable in early versions
 } AssemblyRequest;
 
+void assembler_open(const Toolkit *toolkit); // takes the library that goes with that NVRTC
+
+// For any thread.
 Assembly assembler_run(const AssemblyRequest *request, Text *cubin, Text *log);

@@ -1,7 +1,6 @@
 #include "gpu/worker/card.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "gpu/worker/latch.h"
@@ -31,6 +30,7 @@ static DeviceInfo describe(void) {
         .architecture =
             ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR) * 10 + ATTRIBUTE(COMPUTE_CAPABILITY_MINOR),
         .driver_version = version,
+        .has_watchdog = ATTRIBUTE(KERNEL_EXEC_TIMEOUT),
         .multiprocessors = ATTRIBUTE(MULTIPROCESSOR_COUNT),
         .memory_bytes = memory,
         .max_block_threads = ATTRIBUTE(MAX_THREADS_PER_BLOCK),
@@ -54,7 +54,8 @@ static DeviceInfo describe(void) {
 
 // With a base of 0 the driver chooses one.
 static bool reserve(AddressRange *range) {
-    uint64_t slot = 1ULL << range->slot_bits, size = (SLOT_COUNT + 1) * slot;
+    uint64_t slot = 1ULL << range->slot_bits;
+    uint64_t size = addresses_range_bytes(*range) + slot;
     CUdeviceptr start = 0;
     if (driver.cuMemAddressReserve(&start, size, 0, range->base, 0)) return false;
     if (!range->base) range->base = mem_align_up(start, slot);
@@ -63,16 +64,23 @@ static bool reserve(AddressRange *range) {
     return false;
 }
 
+static bool reserve_at(AddressRange *range, DeviceAddress base, unsigned halvings) {
+    enum { NARROWEST = 24 }; // the control block must fit into the first place
+    for (unsigned bits = halvings ? NARROWEST : SLOT_BITS; bits >= NARROWEST; bits--) {
+        *range = (AddressRange){base, bits, halvings};
+        if (reserve(range)) return true;
+    }
+    return false;
+}
+
 // The preferred range is clear of all that Linux and the sanitizers put into a process, so a later
-// worker finds it free too. Some systems have fewer address bits.
+// worker finds it free too. Some systems have fewer address bits, and Jetson boards and Windows may
+// refuse even the 30 GiB of the narrowest slots.
 static bool choose_range(AddressRange *range) {
-    enum { NARROWEST = 24 };
     const DeviceAddress bases[] = {DEVICE_ADDRESS_START, 0x1000000000, 0};
-    for (size_t i = 0; i < COUNT_OF(bases); i++) {
-        for (unsigned bits = SLOT_BITS; bits >= NARROWEST; bits--) {
-            *range = (AddressRange){bases[i], bits};
-            if (reserve(range)) return true;
-        }
+    for (unsigned halvings = 0; halvings <= MOST_HALVINGS; halvings++) {
+        for (size_t i = 0; i < COUNT_OF(bases); i++)
+            if (reserve_at(range, bases[i], halvings)) return true;
     }
     return false;
 }
@@ -103,18 +111,16 @@ CUmemAllocationProp card_memory_kind(bool exported) {
         .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = card.device}};
 }
 
-static const char *find_device(int ordinal) {
-    static char message[80];
+static bool find_device(int ordinal, Error *error) {
     int count = 0;
     driver.cuDeviceGetCount(&count);
-    if (ordinal < count && !driver.cuDeviceGet(&card.device, ordinal)) return NULL;
-    snprintf(message, sizeof message, "there is no GPU %d: CUDA sees %d", ordinal, count);
-    return message;
+    if (ordinal < count && !driver.cuDeviceGet(&card.device, ordinal)) return true;
+    return error_raise(error, ERROR_NO_GPU, (Span){0}, "there is no GPU %d: CUDA sees %d", ordinal,
+                       count);
 }
 
-const char *card_open(int ordinal, WorkerHello *hello) {
-    const char *failure = driver_load();
-    if (failure || (failure = find_device(ordinal))) return failure;
+bool card_open(int ordinal, WorkerHello *hello, Error *error) {
+    if (!driver_start(error) || !find_device(ordinal, error)) return false;
     hello->info = describe();
     card.architecture = hello->info.architecture;
     card.reads_host_memory = ATTRIBUTE(PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES);
@@ -125,21 +131,22 @@ const char *card_open(int ordinal, WorkerHello *hello) {
     size_t granularity = 0;
     if (!ATTRIBUTE(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) ||
         driver.cuMemGetAllocationGranularity(&granularity, &kind, CU_MEM_ALLOC_GRANULARITY_MINIMUM))
-        return "the driver has no virtual memory management for this GPU";
+        return error_set(error, "the driver has no virtual memory management for this GPU");
     hello->granularity = granularity;
     if (!(hello->range.base ? reserve(&hello->range) : choose_range(&hello->range)))
-        return "the driver could not reserve addresses for the buffers";
+        return error_set(error, "the driver could not reserve addresses for the buffers");
     card.range = hello->range;
     pthread_t thread;
-    if (pthread_create(&thread, NULL, make_context, NULL)) return "cannot start a thread";
+    if (pthread_create(&thread, NULL, make_context, NULL))
+        return error_set(error, "cannot start a thread");
     pthread_detach(thread);
-    return NULL;
+    return true;
 }
 
 CUresult card_enter(double seconds) {
     static _Thread_local bool entered;
     if (entered) return CUDA_SUCCESS;
-    if (!latch_wait(&context.made, seconds)) return CUDA_ERROR_NOT_READY;
+    if (!latch_wait(&context.made, seconds)) return WORKER_BUSY;
     CUresult result = context.result ? context.result : driver.cuCtxSetCurrent(context.handle);
     entered = !result;
     return result;

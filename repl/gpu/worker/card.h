@@ -15,10 +15,10 @@ typedef struct Card {
 
 extern Card card;
 
-// Fills in `hello`, and starts making the context in the background. NULL, or why it cannot.
-const char *card_open(int ordinal, WorkerHello *hello);
+// Fills in `hello`, and starts making the context in the background.
+bool card_open(int ordinal, WorkerHello *hello, Error *error);
 
-// Makes the context current in this thread. CUDA_ERROR_NOT_READY if it is not there in time.
+// Makes the context current in this thread. WORKER_BUSY if it is not there in time.
 CUresult card_enter(double seconds);
 
 CUmemAllocationProp card_memory_kind(bool exported);

@@ -1,9 +1,9 @@
-// The driver API, looked up through the static cudart so that the program starts without libcuda.
-// Only a worker uses it.
+// The driver API, looked up at run time so that the worker starts without libcuda.
 #pragma once
 
 #include <cuda.h>
-#include <stdbool.h>
+
+#include "base/error.h"
 
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
@@ -31,5 +31,11 @@ typedef struct Driver {
 
 extern Driver driver;
 
-const char *driver_load(void); // NULL, or why it cannot be used
+// In place of a result: one of the worker's own waits is not over. CUDA_ERROR_NOT_READY will not
+// do, since under Windows that is how the driver says that it is short of memory.
+#define WORKER_BUSY ((CUresult)(CUDA_ERROR_UNKNOWN + 1))
+
+// Has cudart load the driver's library, which is quick. `version` is as CUDA counts: 12020.
+bool driver_find(int *version, Error *error);
+bool driver_start(Error *error); // fills in `driver`, and initialises CUDA
 const char *driver_explain(CUresult result);

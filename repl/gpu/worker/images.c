@@ -66,7 +66,7 @@ static CUresult compile(Loaded *image, const Request *request) {
 static CUresult fetch_cubin(Loaded *image, Request *request) {
     Job *job = image->job;
     if (!job) return image->module ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
-    if (!latch_wait(&job->done, REQUEST_PATIENCE)) return CUDA_ERROR_NOT_READY;
+    if (!latch_wait(&job->done, REQUEST_PATIENCE)) return WORKER_BUSY;
     JitResult *result = &job->result;
     if (result->cubin.length)
         request->to_send = protocol_make_file(result->cubin.chars, result->cubin.length);

@@ -2,20 +2,37 @@
 
 #include <string.h>
 
+#include "compile/toolkit.h"
 #include "gpu/rewrite/library.h"
 #include "gpu/worker/assembler.h"
 #include "gpu/worker/card.h"
 #include "gpu/worker/latch.h"
 
 static Latch card_known = LATCH_INITIALIZER;
+static int driver_version;
 static Text library_ptx, library_cubin; // early versions of nvJitLink cannot make the second
+
+// A driver loads no machine code from a later major release than its own.
+static void open_assembler(void) {
+    Toolkit toolkit;
+    Error ignored = {0};
+    if (toolkit_find(&toolkit, driver_version / 1000, &ignored)) assembler_open(&toolkit);
+    toolkit_free(&toolkit);
+    error_clear(&ignored);
+}
+
+static Assembly assemble(const AssemblyRequest *request, Text *cubin, Text *log) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_assembler);
+    return assembler_run(request, cubin, log);
+}
 
 static void assemble_library(void) {
     Text log = {0};
     library_put_module(&library_ptx, card.range);
-    assembler_run(&(AssemblyRequest){library_ptx.chars, card.architecture, LIBRARY_REGISTERS,
-                                     .is_library = true},
-                  &library_cubin, &log);
+    assemble(&(AssemblyRequest){library_ptx.chars, card.architecture, LIBRARY_REGISTERS,
+                                .is_library = true},
+             &library_cubin, &log);
     text_free(&log);
 }
 
@@ -29,7 +46,7 @@ static const Text *find_library(void) {
 static void *warm_up(void *unused) {
     const char *ptx = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() { ret; }";
     Text cubin = {0}, log = {0};
-    assembler_run(&(AssemblyRequest){ptx, .architecture = 75}, &cubin, &log);
+    assemble(&(AssemblyRequest){ptx, .architecture = 75}, &cubin, &log);
     text_free(&cubin);
     text_free(&log);
     while (!latch_wait(&card_known, 1)) continue;
@@ -37,7 +54,8 @@ static void *warm_up(void *unused) {
     return unused;
 }
 
-void jit_start(void) {
+void jit_start(int version) {
+    driver_version = version;
     pthread_t thread;
     if (!pthread_create(&thread, NULL, warm_up, NULL)) pthread_detach(thread);
 }
@@ -58,8 +76,14 @@ static CUresult add_input(CUlinkState link, const Text *ptx, unsigned max_regist
 static bool lower_version(Text *ptx) {
     char *directive = strstr(ptx->chars, "\n.version ");
     char *dot = directive ? strchr(directive + 2, '.') : NULL;
-    if (!dot || dot[1] <= '0' || dot[1] > '9') return false;
-    dot[1]--;
+    if (!dot) return false;
+    if (dot[1] > '0') {
+        dot[1]--;
+        return true;
+    }
+    if (dot[-1] <= '8') return false; // every driver of CUDA 12 knows 8.0
+    dot[-1]--;
+    dot[1] = '8';
     return true;
 }
 
@@ -87,7 +111,7 @@ static CUresult link_with_library(const Text *ptx, unsigned max_registers, Compl
 
 static bool assemble_with_driver(Text *ptx, unsigned max_registers, JitResult *assembled) {
     CUresult result;
-    while ((result = card_enter(1)) == CUDA_ERROR_NOT_READY) continue;
+    while ((result = card_enter(1)) == WORKER_BUSY) continue;
     Complaints complaints = {
         .options = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES}};
     for (bool goes_on = !result; goes_on;
@@ -115,7 +139,7 @@ void jit_assemble(const Text *ptx, unsigned max_registers, JitResult *result) {
     Text copy = {0};
     text_puts(&copy, ptx->chars);
     bool done = !request.library && assemble_with_driver(&copy, max_registers, result);
-    done = done || assembler_run(&request, &result->cubin, &result->log) == ASSEMBLY_DONE;
+    done = done || assemble(&request, &result->cubin, &result->log) == ASSEMBLY_DONE;
     if (!done && request.library) assemble_with_driver(&copy, max_registers, result);
     text_free(&copy);
 }

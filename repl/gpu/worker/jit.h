@@ -5,7 +5,7 @@
 #include "gpu/worker/driver.h"
 
 // These two get ready in the background, while CUDA starts. The second follows card_open.
-void jit_start(void);
+void jit_start(int version); // the driver's
 void jit_meet_card(void);
 
 // One of a module that is loaded, a cubin, and a log that says why there is neither.

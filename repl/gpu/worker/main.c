@@ -13,11 +13,12 @@
 
 static Outcome judge(CUresult result) {
     if (result == CUDA_SUCCESS) return OUTCOME_DONE;
-    if (result == CUDA_ERROR_NOT_READY) return OUTCOME_BUSY;
+    if (result == WORKER_BUSY) return OUTCOME_BUSY;
     CUresult state = card_enter(0);
     if (!state) state = driver.cuStreamQuery(card.stream);
-    if (state && state != CUDA_ERROR_NOT_READY) return OUTCOME_BROKEN;
-    return result == CUDA_ERROR_OUT_OF_MEMORY ? OUTCOME_NO_MEMORY : OUTCOME_FAILED;
+    if (state && state != CUDA_ERROR_NOT_READY && state != WORKER_BUSY) return OUTCOME_BROKEN;
+    bool lacks_memory = result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_NOT_READY;
+    return lacks_memory ? OUTCOME_NO_MEMORY : OUTCOME_FAILED;
 }
 
 static bool answer(Mailbox *mailbox, int received) {
@@ -30,7 +31,7 @@ static bool answer(Mailbox *mailbox, int received) {
     }
     mailbox->outcome = judge(result);
     mailbox->driver_code = result;
-    if (result)
+    if (result && result != WORKER_BUSY)
         snprintf(mailbox->message, sizeof mailbox->message, "%s",
                  request.message.length ? request.message.chars : driver_explain(result));
     text_free(&request.message);
@@ -40,18 +41,31 @@ static bool answer(Mailbox *mailbox, int received) {
     return heard;
 }
 
+static bool start(Mailbox *mailbox, off_t size, Error *error) {
+    if (size != sizeof *mailbox || strcmp(mailbox->version, CUREPL_VERSION) != 0)
+        return error_set(error, "its worker, " WORKER_NAME ", comes from another build of curepl");
+    int version = 0;
+    if (!driver_find(&version, error)) return false;
+    jit_start(version);
+    if (!card_open(mailbox->ordinal, &mailbox->hello, error)) return false;
+    jit_meet_card();
+    return true;
+}
+
 // False if there is nothing to serve.
-static bool greet(Mailbox *mailbox, const char *failure) {
-    mailbox->outcome = failure ? OUTCOME_BROKEN : OUTCOME_DONE;
-    if (failure) snprintf(mailbox->message, sizeof mailbox->message, "%s", failure);
-    return protocol_ring(WORKER_SOCKET, -1) && !failure;
+static bool greet(Mailbox *mailbox, off_t size) {
+    Error error = {0};
+    bool has_started = start(mailbox, size, &error);
+    if (!has_started) {
+        mailbox->outcome = error.kind == ERROR_NO_GPU ? OUTCOME_NO_CARD : OUTCOME_BROKEN;
+        snprintf(mailbox->message, sizeof mailbox->message, "%s\n%s", error.message,
+                 text_string(&error.notes));
+    }
+    error_clear(&error);
+    return protocol_ring(WORKER_SOCKET, -1) && has_started;
 }
 
 static void serve(Mailbox *mailbox) {
-    jit_start();
-    const char *failure = card_open(mailbox->ordinal, &mailbox->hello);
-    if (!failure) jit_meet_card();
-    if (!greet(mailbox, failure)) return;
     for (;;) {
         int received;
         Ring ring = protocol_listen(WORKER_SOCKET, -1, &received);
@@ -68,14 +82,10 @@ int main(void) {
         fputs(WORKER_NAME ": curepl starts this program when it needs it. Run `curepl`.\n", stderr);
         return EXIT_FAILURE;
     }
-    if (file.st_size != sizeof *mailbox || strcmp(mailbox->version, CUREPL_VERSION) != 0) {
-        greet(mailbox, "its worker, " WORKER_NAME ", comes from another build of curepl");
-        return EXIT_FAILURE;
-    }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // Each hardware queue adds to the time that a context takes, and two streams need few.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
     unsetenv("CUDA_LAUNCH_BLOCKING"); // the worker must stay free to answer while a kernel runs
-    serve(mailbox);
+    if (greet(mailbox, file.st_size)) serve(mailbox);
     _exit(EXIT_SUCCESS);
 }

@@ -99,7 +99,7 @@ static CUresult wait_for_stream(const Request *request) {
     double start = clock_seconds();
     while (driver.cuStreamQuery(card.stream) == CUDA_ERROR_NOT_READY) {
         double waited = clock_seconds() - start;
-        if (waited > REQUEST_PATIENCE) return CUDA_ERROR_NOT_READY;
+        if (waited > REQUEST_PATIENCE) return WORKER_BUSY;
         if (waited > spin_seconds) usleep(100);
     }
     CUresult result = driver.cuStreamSynchronize(card.stream);

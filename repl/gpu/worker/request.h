@@ -14,7 +14,7 @@ typedef struct Request {
 // No command keeps the shell waiting much longer than this, so the shell can attend to Ctrl-C.
 #define REQUEST_PATIENCE 0.008
 
-// Each gives CUDA_ERROR_NOT_READY for OUTCOME_BUSY.
+// Each gives WORKER_BUSY for OUTCOME_BUSY.
 CUresult request_run(Request *request);
 CUresult request_run_for_image(Request *request);
 CUresult request_run_for_texture(Request *request);
