@@ -133,7 +133,9 @@ static bool operator_applies(SourceProgram *program, const Declaration *function
     // An operator on a type such as `half` would bring in that type's header, even if unused.
     for (size_t i = 0; i < uses->count; i++) {
         const char *name = uses->items[i].name;
-        bool needs_header = word_matches(name, "half* __half* __nv_* cu*");
+        bool needs_header =
+            word_matches(name, "half* __half* __nv_* cuComplex cuFloatComplex cuDoubleComplex "
+                               "cufft* curand* cuda");
         if (needs_header && !table_get(&program->names, name)) return false;
     }
     return true;
