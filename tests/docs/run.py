@@ -8,7 +8,8 @@
                        only the errors must match: as many as the page shows, and no others
     ```curepl new      starts a new session first
 
-A transcript's output must match, but for times. A line of just "..." stands for any lines.
+A transcript's output must match, but for times. A line of just "..." stands for any lines but the
+first of an error.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ from support.terminal import PATIENCE, PROMPT, Terminal
 
 BLOCK = re.compile(r"(?ms)^```(?P<words>[^\n]*)\n(?P<text>.*?)^```$")
 TIME = re.compile(r'\b\d+(\.\d+)? (ns|µs|us|ms|s)\b|(?<="seconds":) ?[-+.e\d]+')
-ERROR = re.compile(r"(?m)^(?:\S+: )?error: .*")
+ERROR = re.compile(r"(?m)(?:^|(?<=: ))error: .*")
 # What the user types, and then what comes back.
 STEPS = {
     "curepl": re.compile(r"(?m)^((?:curepl|debug)> .*\n(?:   \.\.\.>.*\n)*)((?:(?!(?:curepl|debug)> ).*\n)*)"),
@@ -50,7 +51,7 @@ def agrees(expected: str, actual: str) -> bool:
 
 
 def errs_alike(expected: str, actual: str) -> bool:
-    """An error's first line is alike on both devices. A line of "..." hides no error."""
+    """An error's first line is alike on both devices."""
     return ERROR.findall(TIME.sub("<time>", expected)) == ERROR.findall(TIME.sub("<time>", actual))
 
 
@@ -98,7 +99,7 @@ class Page:
                 actual = self.sh(typed[2:])
             else:
                 actual = self.enter("\n".join(line.split(">", 1)[1][1:] for line in typed.splitlines()))
-            if (agrees if compare else errs_alike)(expected, actual):
+            if errs_alike(expected, actual) and (not compare or agrees(expected, actual)):
                 return step[0]
             lines = (typed + expected).splitlines(True), (typed + actual).splitlines(True)
             self.faults.append("".join(difflib.unified_diff(*lines, place, "what curepl prints")))
