@@ -14,8 +14,9 @@ ALWAYS_INLINE uint64_t generic_address(const Access *access, uint64_t given) {
 OUT_OF_LINE bool look_up(Gang *gang, const Access *access, uint64_t address) {
     if (!place_look_up(gang, access, address)) return false;
     AccessSite *site = &gang->sites[access->number];
-    site->is_plain =
-        !admit_is_needed(gang, access, site->place.region, site->place.region->event.size);
+    const MemoryRegion *region = site->place.region;
+    bool may_have_copies = site->place.is_shared && gang->grid->bundle_capacity > 1;
+    site->is_plain = !may_have_copies && !admit_is_needed(gang, access, region, region->event.size);
     return true;
 }
 
@@ -287,8 +288,8 @@ ALWAYS_INLINE uint64_t guess_ahead(AccessSite *site, uint64_t offset) {
 }
 
 // `target->address` has the offsets in the region.
-OUT_OF_LINE bool admit_affine(Gang *gang, const Op *op, const Access *access, uint64_t low,
-                              uint64_t high, const Target *target) {
+ALWAYS_INLINE bool admit_affine(Gang *gang, const Op *op, const Access *access, uint64_t low,
+                                uint64_t high, const Target *target) {
     const Rows *rows = &gang->extent.rows;
     AccessPart part;
     part.place = gang->sites[access->number].place;
@@ -303,51 +304,50 @@ OUT_OF_LINE bool admit_affine(Gang *gang, const Op *op, const Access *access, ui
     return admit_part(gang, op, access, &part);
 }
 
-ALWAYS_INLINE bool needs_admitting(const Gang *gang, const Access *access, const AccessSite *site,
-                                   uint64_t high) {
-    if (site->is_plain && !gang->worker->deferred_regions) return false;
-    return admit_is_needed(gang, access, site->place.region, high);
+// Chooses the form for host addresses that are affine, of which `steps` has the bits of all
+// strides.
+ALWAYS_INLINE bool aim_affine(Gang *gang, const Access *access, AccessSite *site, uint64_t steps,
+                              uint64_t span, Target *target) {
+    if (!steps) {
+        target->form = TARGET_UNIFORM;
+        return true;
+    }
+    if (affine_is_linear(gang, &target->address)) {
+        target->form = TARGET_LINE;
+    } else {
+        target->form = TARGET_ROWS;
+        target->ahead = guess_ahead(site, target->address.base);
+    }
+    if (gang->extent.is_dense) return true;
+    if (access->op != MEMORY_LOAD || target->address.strides[0] > access->size)
+        aim_sparse(gang, span, target);
+    return true;
 }
 
-// The rest of an access whose addresses are `affine`, and lie in `range`.
-ALWAYS_INLINE bool resolve_range(Gang *gang, const Op *op, const Access *access, Affine affine,
-                                 Range range, Target *target) {
-    uint64_t address = generic_address(access, range.low);
-    uint64_t steps = affine.strides[0] | affine.strides[1] | affine.strides[2];
-    affine_copy(&target->address, &affine);
-    target->address.base -= range.low;
-    AccessSite *site = find_site(gang, access, address, range.span);
-    if (!site || steps & (access->alignment - 1))
-        return resolve_closely(gang, op, access, range, target);
-
+// For addresses from `low` to `low + span` in the site's region. `target->address` has the offsets.
+OUT_OF_LINE bool admit_and_aim(Gang *gang, const Op *op, const Access *access, uint64_t low,
+                               uint64_t span, Target *target) {
+    AccessSite *site = &gang->sites[access->number];
     const GangPlace *place = &site->place;
-    uint64_t low = address - place->start, high = low + range.span + access->size;
-    target->address.base += low;
-    if (needs_admitting(gang, access, site, high) &&
+    uint64_t high = low + span + access->size;
+    if (admit_is_needed(gang, access, place->region, high) &&
         !admit_affine(gang, op, access, low, high, target))
         return false;
     if (has_copies(gang, place)) {
         Affine host = affine_add(target->address, host_start(gang, place));
         affine_copy(&target->address, &host);
-        steps = !affine_is_uniform(&host);
     } else {
         target->address.base += place->bytes;
     }
-    target->form = TARGET_UNIFORM;
-    if (!steps) return true;
-    target->form = affine_is_linear(gang, &target->address) ? TARGET_LINE : TARGET_ROWS;
-    if (target->form == TARGET_ROWS) target->ahead = guess_ahead(site, low);
-    if (gang->extent.is_dense) return true;
-    if (access->op != MEMORY_LOAD || target->address.strides[0] > access->size)
-        aim_sparse(gang, high - low, target);
-    return true;
+    return aim_affine(gang, access, site, !affine_is_uniform(&target->address), span, target);
 }
 
-// Adds `scale` times a value that is not in lanes. False if that may wrap from one lane to another.
+// Adds `scale` times a source. False if that is in lanes, or may wrap from one lane to another.
 ALWAYS_INLINE bool add_term(const Gang *gang, const RegisterValue *value, bool is_wide,
                             bool is_signed, uint64_t scale, Affine *sum, Range *range) {
     Affine term;
     Range own;
+    if (value->spread == SPREAD_LANES) return false;
     affine_copy(&term, &value->affine);
     if (!affine_range(&gang->extent, &term, is_wide, is_signed, &own)) return false;
     *sum = affine_add(*sum, affine_scale(term, scale));
@@ -356,101 +356,93 @@ ALWAYS_INLINE bool add_term(const Gang *gang, const RegisterValue *value, bool i
     return true;
 }
 
-ALWAYS_INLINE uint64_t uniform_base(const Gang *gang, const Op *op) {
-    uint64_t bits = op_source(gang, op, 0)->affine.base;
-    return op->sources->width == WIDTH_WIDE ? bits : (uint32_t)bits;
-}
-
-ALWAYS_INLINE uint64_t uniform_index(const Gang *gang, const Op *op, const Access *access) {
-    uint64_t bits = op_source(gang, op, 1)->affine.base;
-    return access->scale * (access->index_is_signed ? (uint64_t)(int32_t)bits : (uint32_t)bits);
-}
-
-// Each of these three is resolve_range with what it knows left out. They are the hottest code.
-OUT_OF_LINE bool resolve_uniform(Gang *gang, const Op *op, const Access *access, Target *target) {
-    uint64_t address = uniform_base(gang, op) + uniform_index(gang, op, access);
-    return resolve_range(gang, op, access, (Affine){.base = address}, (Range){address, 0}, target);
-}
-
-OUT_OF_LINE bool resolve_by_index(Gang *gang, const Op *op, const Access *access, Target *target) {
-    Affine affine = {.base = uniform_base(gang, op)};
-    Range range = {affine.base, 0};
-    if (!add_term(gang, op_source(gang, op, 1), false, access->index_is_signed, access->scale,
-                  &affine, &range))
-        return resolve_lanes(gang, op, access, NULL, target);
-    return resolve_range(gang, op, access, affine, range, target);
-}
-
-OUT_OF_LINE bool resolve_by_base(Gang *gang, const Op *op, const Access *access, Target *target) {
+// Affine addresses are tested all at once, by the least and the greatest that they can be.
+OUT_OF_LINE bool resolve_generally(Gang *gang, const Op *op, const Access *access, Target *target) {
     Affine affine = {0};
     Range range = {0};
-    bool is_wide = op->sources->width == WIDTH_WIDE;
-    if (!add_term(gang, op_source(gang, op, 0), is_wide, false, 1, &affine, &range))
-        return resolve_lanes(gang, op, access, NULL, target);
     if (access->scale && !add_term(gang, op_source(gang, op, 1), false, access->index_is_signed,
                                    access->scale, &affine, &range))
         return resolve_lanes(gang, op, access, NULL, target);
-    return resolve_range(gang, op, access, affine, range, target);
+    bool is_wide = op->sources->width == WIDTH_WIDE;
+    if (!add_term(gang, op_source(gang, op, 0), is_wide, false, 1, &affine, &range))
+        return resolve_lanes(gang, op, access, NULL, target);
+    uint64_t address = generic_address(access, range.low);
+    uint64_t steps = affine.strides[0] | affine.strides[1] | affine.strides[2];
+    affine.base -= range.low;
+    affine_copy(&target->address, &affine);
+    const AccessSite *site = find_site(gang, access, address, range.span);
+    if (!site || steps & (access->alignment - 1))
+        return resolve_closely(gang, op, access, range, target);
+    uint64_t low = address - site->place.start;
+    target->address.base += low;
+    return admit_and_aim(gang, op, access, low, range.span, target);
 }
 
-// Affine addresses are tested all at once, by the least and the greatest that they can be.
-OUT_OF_LINE bool resolve_generally(Gang *gang, const Op *op, const Access *access, Target *target) {
+// Small enough that no sum of it wraps, in 32 bits or in 64.
+enum { SMALL_BITS = 30 };
+
+// What the strides add to a value's base, in the active lanes. False unless all are small.
+ALWAYS_INLINE bool find_rise(const Gang *gang, const Affine *affine, Range *rise) {
+    const uint64_t *strides = affine->strides;
+    *rise = (Range){0};
+    affine_axis(&gang->extent, 0, strides[0], rise);
+    if (strides[1] | strides[2]) {
+        affine_axis(&gang->extent, 1, strides[1], rise);
+        affine_axis(&gang->extent, 2, strides[2], rise);
+    }
+    return (strides[0] | strides[1] | strides[2]) >> SMALL_BITS == 0;
+}
+
+// The addresses are `start` and `rise` further on, with the strides of `affine`.
+ALWAYS_INLINE bool resolve_at_site(Gang *gang, const Op *op, const Access *access, uint64_t start,
+                                   Range rise, Affine affine, Target *target) {
+    AccessSite *site = &gang->sites[access->number];
+    uint64_t address = generic_address(access, start + rise.low), low = address - site->place.start;
+    uint64_t steps = affine.strides[0] | affine.strides[1] | affine.strides[2];
+    if (low >= site->size || low + rise.span + access->size > site->size ||
+        (address | steps) & (access->alignment - 1))
+        return resolve_generally(gang, op, access, target);
+    affine.base = low - rise.low;
+    affine_copy(&target->address, &affine);
+    if (!site->is_plain || gang->worker->deferred_regions)
+        return admit_and_aim(gang, op, access, low, rise.span, target);
+    target->address.base = affine.base + site->place.bytes;
+    return aim_affine(gang, access, site, steps, rise.span, target);
+}
+
+OUT_OF_LINE bool resolve_by_index(Gang *gang, const Op *op, const Access *access, Target *target) {
+    const Affine *index = &op_source(gang, op, 1)->affine;
+    Range rise;
+    if (!find_rise(gang, index, &rise)) return resolve_generally(gang, op, access, target);
+    uint64_t least = (uint32_t)(index->base + rise.low), scale = access->scale;
+    if ((least | rise.span) >> SMALL_BITS) return resolve_generally(gang, op, access, target);
+    uint64_t start = op_source(gang, op, 0)->affine.base + scale * (least - rise.low);
+    return resolve_at_site(gang, op, access, start, (Range){scale * rise.low, scale * rise.span},
+                           affine_scale(*index, scale), target);
+}
+
+ALWAYS_INLINE uint64_t uniform_part(const Gang *gang, const Op *op, const Access *access) {
+    uint64_t index = op_source(gang, op, 1)->affine.base;
+    index = access->index_is_signed ? (uint64_t)(int32_t)index : (uint32_t)index;
+    return op_source(gang, op, 0)->affine.base + access->scale * index;
+}
+
+OUT_OF_LINE bool resolve_by_base(Gang *gang, const Op *op, const Access *access, Target *target) {
+    const Affine *base = &op_source(gang, op, 0)->affine;
+    Range rise;
+    if (!find_rise(gang, base, &rise)) return resolve_generally(gang, op, access, target);
+    return resolve_at_site(gang, op, access, uniform_part(gang, op, access), rise, *base, target);
+}
+
+// Mostly at most one source varies, and rises with threadIdx, in the region of the last time.
+bool access_resolve(Gang *gang, const Op *op, const Access *access, Target *target) {
     Spread base = op_source(gang, op, 0)->spread;
     Spread index = access->scale ? op_source(gang, op, 1)->spread : SPREAD_UNIFORM;
-    if ((base | index) & SPREAD_LANES) return resolve_lanes(gang, op, access, NULL, target);
-    if (base == SPREAD_AFFINE) return resolve_by_base(gang, op, access, target);
+    if (base == SPREAD_AFFINE && index == SPREAD_UNIFORM)
+        return resolve_by_base(gang, op, access, target);
+    if (base != SPREAD_UNIFORM || index == SPREAD_LANES)
+        return resolve_generally(gang, op, access, target);
     if (index == SPREAD_AFFINE) return resolve_by_index(gang, op, access, target);
-    return resolve_uniform(gang, op, access, target);
-}
-
-// Where the first active lane goes, if each next one goes to the next element.
-ALWAYS_INLINE bool find_line(const Gang *gang, const Op *op, const Access *access,
-                             uint64_t *given) {
-    enum { FAR_FROM_WRAPPING = 1 << 30 };
-    const RegisterValue *base = op_source(gang, op, 0), *index = op_source(gang, op, 1);
-    if (!access->scale || index->spread == SPREAD_UNIFORM) {
-        if (base->spread != SPREAD_AFFINE || base->affine.strides[0] != access->size) return false;
-        *given = affine_line_start(gang, &base->affine) + uniform_index(gang, op, access);
-        return affine_is_linear(gang, &base->affine) &&
-               (op->sources->width == WIDTH_WIDE || access->space == PTX_SHARED);
-    }
-    if (index->spread != SPREAD_AFFINE || base->spread != SPREAD_UNIFORM) return false;
-    if ((uint64_t)(uint32_t)index->affine.strides[0] * access->scale != access->size) return false;
-    uint64_t first = (uint32_t)affine_line_start(gang, &index->affine);
-    *given = base->affine.base + access->scale * first;
-    return affine_is_linear(gang, &index->affine) && first < FAR_FROM_WRAPPING;
-}
-
-OUT_OF_LINE bool admit_line(Gang *gang, const Op *op, const Access *access, uint64_t low,
-                            uint64_t high, Target *target) {
-    const AccessSite *site = &gang->sites[access->number];
-    if (needs_admitting(gang, access, site, high) &&
-        !admit_affine(gang, op, access, low, high, target))
-        return false;
-    target->address.base += site->place.bytes;
-    return true;
-}
-
-// Most accesses are of adjacent elements, in the region of the last time.
-bool access_resolve(Gang *gang, const Op *op, const Access *access, Target *target) {
-    const AccessSite *site = &gang->sites[access->number];
-    const Rows *rows = &gang->extent.rows;
-    uint64_t given, size = access->size;
-    if (!find_line(gang, op, access, &given) || has_copies(gang, &site->place))
-        return resolve_generally(gang, op, access, target);
-    uint64_t address = generic_address(access, given);
-    uint64_t low = address - site->place.start, high = low + size * (rows->end - rows->first);
-    if (low >= site->size || high > site->size || address & (access->alignment - 1))
-        return resolve_generally(gang, op, access, target);
-    if (!gang->extent.is_dense && access->op != MEMORY_LOAD)
-        return resolve_generally(gang, op, access, target);
-    target->form = TARGET_LINE;
-    target->address.base = low - size * (gang->first_thread + rows->first);
-    target->address.strides[0] = size;
-    target->address.strides[1] = size * gang->ranks[1];
-    target->address.strides[2] = size * gang->ranks[2];
-    if (!site->is_plain || gang->worker->deferred_regions)
-        return admit_line(gang, op, access, low, high, target);
-    target->address.base += site->place.bytes;
-    return true;
+    return resolve_at_site(gang, op, access, uniform_part(gang, op, access), (Range){0},
+                           (Affine){0}, target);
 }

@@ -15,17 +15,22 @@ typedef struct Call {
     const RuntimeFunction *runtime;
 } Call;
 
-static void copy_variable(Mask lanes, Frame *to, const PtxVariable *to_variable, const Frame *from,
-                          const PtxVariable *from_variable) {
-    size_t size = MIN(to_variable->size, from_variable->size);
+static void copy_variable(const Mask *lanes, Frame *to, const PtxVariable *to_variable,
+                          const Frame *from, const PtxVariable *from_variable) {
+    size_t size = MIN(to_variable->size, from_variable->size), done = 0;
+    size_t to_step = to->function->frame_bytes, from_step = from->function->frame_bytes;
     uint8_t *into = frame_memory(to, 0) + to_variable->offset;
     const uint8_t *bytes = from->memory + from_variable->offset;
-    size_t to_step = to->function->frame_bytes, from_step = from->function->frame_bytes, done = 0;
+    size_t first = mask_first(lanes), end = mask_last(lanes) + 1;
+    bool is_dense = mask_count(*lanes) == end - first;
+    for (; is_dense && done + 4 <= size; done += 4)
+        for (size_t lane = first; lane < end; lane++)
+            memcpy(into + lane * to_step + done, bytes + lane * from_step + done, 4);
     for (; done + 4 <= size; done += 4)
-        EACH_LANE (lane, lanes)
+        EACH_LANE (lane, *lanes)
             memcpy(into + lane * to_step + done, bytes + lane * from_step + done, 4);
     for (; done < size; done++)
-        EACH_LANE (lane, lanes) into[lane * to_step + done] = bytes[lane * from_step + done];
+        EACH_LANE (lane, *lanes) into[lane * to_step + done] = bytes[lane * from_step + done];
 }
 
 static void enter(Gang *gang, const Op *op, const Function *callee, Mask lanes) {
@@ -36,7 +41,7 @@ static void enter(Gang *gang, const Op *op, const Function *callee, Mask lanes) 
         return;
     }
     for (size_t i = 0; i < MIN(call->arguments->count, callee->ptx->param_count); i++)
-        copy_variable(lanes, frame, callee->ptx->params[i], gang->frame,
+        copy_variable(&lanes, frame, callee->ptx->params[i], gang->frame,
                       call->arguments->items[i].variable);
     gang_add_path(gang, &lanes, frame, callee->ops, PATH_READY);
     worker_spend(gang->worker, callee->op_count + callee->frame_bytes / 4);
@@ -151,7 +156,7 @@ static const Op *run_return(Gang *gang, const Op *op) {
     const PtxFunction *ptx = frame->function->ptx;
     const PtxOperand *results = ((const Call *)frame->call->detail)->results;
     for (size_t i = 0; i < MIN(results->count, ptx->result_count); i++)
-        copy_variable(gang->active, caller, results->items[i].variable, frame, ptx->results[i]);
+        copy_variable(&gang->active, caller, results->items[i].variable, frame, ptx->results[i]);
     gang_add_path(gang, &gang->active, caller, frame->call + 1, PATH_READY);
     frame_leave(gang->block, frame, gang->active);
     return NULL;

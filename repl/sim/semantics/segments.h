@@ -18,7 +18,8 @@ enum { RECIPROCAL_BIAS = 2023 << 4, ROOT_BIAS = -1, EXP2_BIAS = 6114 << 4, LOG2_
 // base + slope × t + curve × t², for t from 0 to 1. The unit is 2^-26 unless a table says
 // otherwise.
 typedef struct Segment {
-    int32_t base, slope, curve;
+    _Alignas(16) int32_t base; // so that one load takes all three
+    int32_t slope, curve;
 } Segment;
 
 extern const Segment reciprocal_segments[128];      // over [1, 2)

@@ -17,27 +17,31 @@ static const u32 lane_bits[WARP_LANES] = {BITS4(0),  BITS4(4),  BITS4(8),  BITS4
 #define SOURCE(T, source)                                                                          \
     _Alignas(64) T source##_row[WARP_LANES];                                                       \
     const T *source##_lanes = (const T *)(source)->lanes;                                          \
-    size_t source##_moves = SIZE_MAX;                                                              \
+    size_t source##_step = 1;                                                                      \
     if ((source)->spread == SPREAD_UNIFORM) {                                                      \
         const T value = *(const T *)&(source)->affine.base;                                        \
         ACROSS (i, WARP_LANES) source##_row[i] = value;                                            \
         source##_lanes = source##_row;                                                             \
-        source##_moves = 0;                                                                        \
+        source##_step = 0;                                                                         \
     }
-// A row's place is kept in bytes of narrow lanes, which spares the loops some shifts.
-#define ROW(source, lane)                                                                          \
-    (const void *)((const char *)source##_lanes +                                                  \
-                   (lane##_bytes & source##_moves) * (sizeof *source##_lanes / sizeof(u32)))
-// Declares `lane`, the first of each warp.
-#define EACH_WARP(lane, warps)                                                                     \
-    for (size_t rest = (warps), lane, lane##_bytes;                                                \
-         rest && (lane = __builtin_ctzll(rest) * WARP_LANES, lane##_bytes = lane * sizeof(u32),    \
-                 (void)lane##_bytes, true);                                                        \
-         rest &= rest - 1)
+#define ROW(source, lane) (source##_lanes + (lane)*source##_step)
 
+// Takes the lowest run of adjacent warps out of `*warps`, and gives its lanes.
+STEP bool take_run(size_t *warps, size_t *first, size_t *end) {
+    if (!*warps) return false;
+    *first = (size_t)__builtin_ctzll(*warps) * WARP_LANES;
+    *warps += *warps & -*warps;
+    *end = (size_t)__builtin_ctzll(*warps) * WARP_LANES;
+    *warps &= *warps - 1;
+    return true;
+}
+
+// These two declare `lane`, the first of each warp.
+#define EACH_WARP(lane, warps)                                                                     \
+    for (size_t rest = (warps), lane, end; take_run(&rest, &lane, &end);)                          \
+        for (; lane != end; lane += WARP_LANES)
 #define EVERY_WARP(lane)                                                                           \
-    _Pragma("GCC unroll 8") for (size_t lane = 0, lane##_bytes = 0; lane < GANG_LANES;             \
-                                 lane += WARP_LANES, lane##_bytes += WARP_LANES * sizeof(u32))
+    _Pragma("GCC unroll 8") for (size_t lane = 0; lane < GANG_LANES; lane += WARP_LANES)
 
 enum { ALL_WARPS = (1 << GANG_WARPS) - 1 };
 
@@ -53,8 +57,14 @@ static inline bool is_common(OperationId id) {
         const A *a = ROW(first, lane);                                                             \
         const B *b = ROW(second, lane);                                                            \
         const C *c = ROW(third, lane);                                                             \
+        Fetched fetched;                                                                           \
+        if (OPERATION_##name >= OPERATION_exp2 && OPERATION_##name <= OPERATION_cosine) {          \
+            ACROSS (i, WARP_LANES)                                                                 \
+                name##_of((LookUp){LOOK_NOTING, &fetched, i}, a[i], b[i], c[i]);                   \
+            fetch_segments(&fetched);                                                              \
+        }                                                                                          \
         ACROSS (i, WARP_LANES) {                                                                   \
-            R value = to[i] = name##_of(a[i], b[i], c[i]);                                         \
+            R value = to[i] = name##_of((LookUp){LOOK_FETCHED, &fetched, i}, a[i], b[i], c[i]);    \
             nans |= IS_DOUBLE_NAN(R, value);                                                       \
         }                                                                                          \
     }
@@ -63,8 +73,8 @@ static inline bool is_common(OperationId id) {
 #define IS_DOUBLE_NAN(T, value) _Generic((T)0, f64 : -(u64)((value) != (value)), default : 0)
 
 #define X(name, spellings, R, A, B, C, rule, result)                                               \
-    STEP R name##_of(A a, B b, C c) {                                                              \
-        (void)b, (void)c;                                                                          \
+    STEP R name##_of(LookUp look, A a, B b, C c) {                                                 \
+        (void)look, (void)b, (void)c;                                                              \
         return FINISH(R, result);                                                                  \
     }                                                                                              \
     static bool name##_lanes(void *out, const RegisterValue *first, const RegisterValue *second,   \
@@ -78,7 +88,7 @@ static inline bool is_common(OperationId id) {
         return !nans;                                                                              \
     }                                                                                              \
     static u64 name##_scalar(u64 a, u64 b, u64 c) {                                                \
-        R value = name##_of(*(A *)&a, *(B *)&b, *(C *)&c);                                         \
+        R value = name##_of((LookUp){LOOK_DIRECTLY, NULL, 0}, *(A *)&a, *(B *)&b, *(C *)&c);       \
         u64 bits = 0;                                                                              \
         memcpy(&bits, &value, sizeof value);                                                       \
         return bits;                                                                               \

@@ -9,7 +9,8 @@
 // is not there. The rule says how the result can stay affine. A result that is NaN is computed
 // again by the reference if it is a double or the rule is PARTIAL, and otherwise becomes the GPU's
 // NaN. DOWNWARD is PARTIAL, with the host set to round that way. A loose operation gives any NaN.
-// The divisions `by` a reciprocal stand in the same order as the plain ones.
+// The divisions `by` a reciprocal stand in the same order as the plain ones. Those that `look` in a
+// table stand together, from exp2 to cosine.
 // clang-format off
 #define SIMD_OPERATIONS(X) \
     X(move32, "cvt.u32.u32 cvt.s32.s32 cvt.u32.s32 cvt.s32.u32", u32, u32, no, no, COPY, a) \
@@ -110,15 +111,15 @@
     X(flush_f32, "", u32, u32, no, no, NONE, (a) & 0x7F800000 ? a : (a) & 0x80000000) \
     X(copysign_f32, "copysign.f32", u32, u32, u32, no, NONE, a >> 31 << 31 | b << 1 >> 1) \
     X(fma_down_f32, "fma.rm.f32", f32, f32, f32, f32, DOWNWARD, fmaf(a, b, c)) \
-    X(exp2, "ex2.approx.f32", f32, f32, no, no, PARTIAL, unless((a < -126) & (a > -151), unit_exp2(a))) \
-    X(exp2_flushed, "ex2.approx.ftz.f32", f32, f32, no, no, NONE, unit_exp2(a)) \
-    X(log2, "lg2.approx.f32", f32, f32, no, no, PARTIAL, unit_log2(a)) \
-    X(reciprocal, "rcp.approx.f32", f32, f32, no, no, PARTIAL, unit_reciprocal(a)) \
-    X(quotient, "div.approx.f32 div.full.f32", f32, f32, f32, no, PARTIAL, (a) * unit_reciprocal(b)) \
-    X(root, "sqrt.approx.f32", f32, f32, no, no, PARTIAL, unit_root(a)) \
-    X(inverse_root, "rsqrt.approx.f32", f32, f32, no, no, PARTIAL, unit_reciprocal_root(a)) \
-    X(sine, "sin.approx.f32", f32, f32, no, no, PARTIAL, unit_sine(a)) \
-    X(cosine, "cos.approx.f32", f32, f32, no, no, PARTIAL, unit_cosine(a)) \
+    X(exp2, "ex2.approx.f32", f32, f32, no, no, PARTIAL, unless((a < -126) & (a > -151), unit_exp2(look, a))) \
+    X(exp2_flushed, "ex2.approx.ftz.f32", f32, f32, no, no, NONE, unit_exp2(look, a)) \
+    X(log2, "lg2.approx.f32", f32, f32, no, no, PARTIAL, unit_log2(look, a)) \
+    X(reciprocal, "rcp.approx.f32", f32, f32, no, no, PARTIAL, unit_reciprocal(look, a)) \
+    X(quotient, "div.approx.f32 div.full.f32", f32, f32, f32, no, PARTIAL, (a) * unit_reciprocal(look, b)) \
+    X(root, "sqrt.approx.f32", f32, f32, no, no, PARTIAL, unit_root(look, a)) \
+    X(inverse_root, "rsqrt.approx.f32", f32, f32, no, no, PARTIAL, unit_reciprocal_root(look, a)) \
+    X(sine, "sin.approx.f32", f32, f32, no, no, PARTIAL, unit_sine(look, a)) \
+    X(cosine, "cos.approx.f32", f32, f32, no, no, PARTIAL, unit_cosine(look, a)) \
     X(f32_of_half, "cvt.f32.f16", f32, u32, no, no, PARTIAL, widen_half(a)) \
     X(half_of_f32, "cvt.rn.f16.f32", u32, f32, no, no, NONE, round_to_half(a)) \
     X(f32_of_bfloat, "cvt.f32.bf16", f32, u32, no, no, PARTIAL, f32_from(a << 16)) \

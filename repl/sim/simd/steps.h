@@ -30,6 +30,22 @@ REINTERPRET(f32_from, u32, f32)
 REINTERPRET(f64_bits, f64, u64)
 REINTERPRET(f64_from, u64, f64)
 
+typedef u64 Pair __attribute__((vector_size(16)));
+typedef u32 Quad __attribute__((vector_size(16), aligned(4)));
+
+// Four words from each of four places, to one from each in four others.
+STEP void transpose(u32 *const *to, const u32 *const *from) {
+    const Quad a = *(const Quad *)from[0], b = *(const Quad *)from[1], c = *(const Quad *)from[2],
+               d = *(const Quad *)from[3];
+    const Quad ab_low = {a[0], b[0], a[1], b[1]}, ab_high = {a[2], b[2], a[3], b[3]};
+    const Quad cd_low = {c[0], d[0], c[1], d[1]}, cd_high = {c[2], d[2], c[3], d[3]};
+    const Pair p = (Pair)ab_low, q = (Pair)cd_low, r = (Pair)ab_high, s = (Pair)cd_high;
+    *(Quad *)to[0] = (Quad)(Pair){p[0], q[0]};
+    *(Quad *)to[1] = (Quad)(Pair){p[1], q[1]};
+    *(Quad *)to[2] = (Quad)(Pair){r[0], s[0]};
+    *(Quad *)to[3] = (Quad)(Pair){r[1], s[1]};
+}
+
 static inline f32 with_gpu_nan(f32 value) {
     return f32_from(isnan(value) ? 0x7FFFFFFF : f32_bits(value));
 }

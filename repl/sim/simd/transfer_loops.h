@@ -89,7 +89,7 @@ STEP void copy_words(uint8_t *to, const uint8_t *from, size_t size) {
 
 // A lane at a time. The empty asm keeps GCC from assembling vectors out of them, which is slower.
 #define SINGLY(first, end, statement)                                                              \
-    _Pragma("GCC unroll 4") for (size_t i = first; i < end; i++) {                                 \
+    _Pragma("GCC unroll 8") for (size_t i = first; i < end; i++) {                                 \
         statement;                                                                                 \
         __asm__ volatile("");                                                                      \
     }
@@ -136,7 +136,11 @@ STEP void copy_words(uint8_t *to, const uint8_t *from, size_t size) {
     }                                                                                              \
     static void load_##name##_indexed(void *lanes, uintptr_t base, const s32 *indices, u64 scale,  \
                                       const Mask *mask) {                                          \
-        EACH_LISTED(mask, ((T *)lanes)[i] = *(const M *)(base + scale * indices[i]))               \
+        if (scale == sizeof(M)) {                                                                  \
+            EACH_LISTED(mask, ((T *)lanes)[i] = ((const M *)base)[indices[i]])                     \
+        } else {                                                                                   \
+            EACH_LISTED(mask, ((T *)lanes)[i] = *(const M *)(base + scale * indices[i]))           \
+        }                                                                                          \
     }                                                                                              \
     static void load_##name##_list(void *lanes, uintptr_t base, const u64 *offsets,                \
                                    const Mask *mask) {                                             \
@@ -179,22 +183,6 @@ SIMD_LOADS(X)
     }
 SIMD_STORES(X)
 #undef X
-
-typedef u64 Pair __attribute__((vector_size(16)));
-typedef u32 Quad __attribute__((vector_size(16), aligned(4)));
-
-// Four words from each of four places, to one from each in four others.
-STEP void transpose(u32 *const *to, const u32 *const *from) {
-    const Quad a = *(const Quad *)from[0], b = *(const Quad *)from[1], c = *(const Quad *)from[2],
-               d = *(const Quad *)from[3];
-    const Quad ab_low = {a[0], b[0], a[1], b[1]}, ab_high = {a[2], b[2], a[3], b[3]};
-    const Quad cd_low = {c[0], d[0], c[1], d[1]}, cd_high = {c[2], d[2], c[3], d[3]};
-    const Pair p = (Pair)ab_low, q = (Pair)cd_low, r = (Pair)ab_high, s = (Pair)cd_high;
-    *(Quad *)to[0] = (Quad)(Pair){p[0], q[0]};
-    *(Quad *)to[1] = (Quad)(Pair){p[1], q[1]};
-    *(Quad *)to[2] = (Quad)(Pair){r[0], s[0]};
-    *(Quad *)to[3] = (Quad)(Pair){r[1], s[1]};
-}
 
 // Moves vectors of four words, four lanes at a time. Gives how many lanes it has done.
 STEP size_t move_quads(u32 *const *elements, u32 *memory, size_t count, bool stores) {
