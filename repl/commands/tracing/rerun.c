@@ -10,12 +10,18 @@ typedef struct Rerun {
     Follower *follower;
 } Rerun;
 
-static bool read_initial(const void *inputs, DeviceAddress buffer, uint64_t offset, uint64_t size,
+// An earlier block, or a parent, may have written it since the launch began.
+static bool read_initial(const void *replica, DeviceAddress buffer, uint64_t offset, uint64_t size,
                          void *bytes) {
-    const KeptInput *input = inputs_find(inputs, buffer);
-    if (!input || !input->values || offset + size > input->bytes) return false;
-    memcpy(bytes, input->values + offset, size);
-    return !memchr(input->written + offset, 0, size);
+    const Replica *running = replica;
+    const Buffer *held = buffer ? buffer_at(running->runtime, buffer) : NULL;
+    if (!replica_has(running, held) || offset + size > held->bytes) return false;
+    uint8_t written[sizeof(uint64_t)];
+    Error ignored = {0};
+    bool ok = running->device->ops->read(running->device, buffer + offset, bytes, written, size,
+                                         &ignored);
+    error_clear(&ignored);
+    return ok && !memchr(written, 0, size);
 }
 
 static Observer *watch(void *context, const DiagnosticContext *diagnostics) {
@@ -43,8 +49,7 @@ static FollowRequest request_of(Invocation *call, const TraceTarget *target, uin
                                         region->type, MAX(region->type->size, 1)},
                              .shared_name = target->is_shared ? target->array->subject.name : NULL,
                              .start = target->is_shared ? target->base : target->array->address,
-                             .read_initial = read_initial,
-                             .context = &call->interpreter->traced_inputs};
+                             .read_initial = read_initial};
     if (block == RERUN_ANY_BLOCK && follows_all_blocks(trace, target))
         request.block_count = dim3_volume(trace->grid);
     return request;
@@ -54,6 +59,7 @@ static FollowRequest request_of(Invocation *call, const TraceTarget *target, uin
 static bool run_on_replica(Invocation *call, Rerun *rerun, uint64_t block_limit, Fault *fault) {
     Interpreter *interpreter = call->interpreter;
     Replica replica = {.runtime = call->runtime, .inputs = &interpreter->traced_inputs};
+    rerun->request.context = &replica;
     Text output = {0};
     Error warnings = {0};
     LaunchRequest request = interpreter->traced;
@@ -68,6 +74,7 @@ static bool run_on_replica(Invocation *call, Rerun *rerun, uint64_t block_limit,
     request.fault = fault;
     bool ok = launch_run(call->runtime, &request, NULL, call->arena, call->error);
     replica_close(&replica);
+    rerun->request.context = NULL;
     text_free(&output);
     error_clear(&warnings);
     if (ok || !fault->instruction || !rerun->follower) return ok;
