@@ -110,7 +110,8 @@ static void report(const CellVisit *visit, CellAccess old) {
                     .second = {event->instruction, .op = event->op},
                     .cause = finding_cause_in(event->region),
                     .region = *event->region};
-    strcpy(race.text, is_ancestor(races, earlier->grid) ? "a parent" : "another child");
+    const char *other = is_ancestor(races, earlier->grid) ? "a parent" : "another child";
+    strncpy(race.text, other, sizeof race.text - 1);
 
     MemoryObject subject = finding_subject(diagnostics, &race);
     Text text = {0};

@@ -6,6 +6,7 @@
 #include "measure/occupancy.h"
 #include "runtime/notes.h"
 #include "runtime/pressure.h"
+#include "runtime/survey.h"
 
 enum { MAX_STATIC_SHARED_BYTES = 48 << 10, MAX_THREAD_REGISTERS = 255 };
 
@@ -111,7 +112,7 @@ uint64_t limits_resident_blocks(const DeviceInfo *info, const LaunchRequest *req
 }
 
 bool limits_check_childless(Runtime *runtime, const Kernel *kernel, Error *error) {
-    if (!launch_may_have_children(runtime, kernel)) return true;
+    if (!survey_of(runtime, kernel, kernel->module->ptx)->has_queue) return true;
     error_set(error, "a cooperative launch cannot launch kernels itself");
     error_note(error, "Use grid.sync() or child kernels, and not both. A launch into "
                       "cudaStreamTailLaunch also waits for the whole grid.");

@@ -149,7 +149,9 @@ class Runtime(Case):
         self.assertEqual((status, output.splitlines()), (0, expected.splitlines()))
         refusals = "was not launched|refused a call|cudaDeviceSetLimit failed"
         self.assertEqual([line for line in headings(errors) if not re.search(refusals, line)], [])
-        _, output, errors = self.curepl("--run", "grids.cu", "-rdc=true", "-lcudadevrt", "--", "plain")
+        _, output, errors = self.curepl(
+            "--run", "grids.cu", "-rdc=true", "-lcudadevrt", "--", "plain"
+        )
         self.assertEqual(output, "cudaErrorLaunchFailure\n")
         self.assertIn("which is not a cooperative launch", errors)
 

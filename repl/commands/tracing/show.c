@@ -58,8 +58,8 @@ static bool find_trace(Invocation *call, Expr *block, ArrayPicture *picture) {
 }
 
 static bool is_of_whole_family(const ArrayPicture *picture) {
-    if (picture->by == SHOW_VALUE || picture->target.is_shared) return false;
     const Trace *trace = picture->trace;
+    if (!trace || picture->by == SHOW_VALUE || picture->target.is_shared) return false;
     return trace->family.count && !trace->child && picture->block == ALL_BLOCKS;
 }
 
