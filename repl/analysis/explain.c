@@ -96,6 +96,12 @@ static bool line_has_lock(const DiagnosticContext *diagnostics, const PtxInstruc
     return false;
 }
 
+static bool stood_at_grid_sync(const LaunchResult *result) {
+    VEC_EACH (place, &result->places)
+        if (leads_to_grid_sync(place->instruction)) return true;
+    return false;
+}
+
 static void explain_deadlock(const DiagnosticContext *diagnostics, const LaunchResult *result,
                              Error *error) {
     error_set(error, "deadlock in %s", diagnostics->title);
@@ -105,13 +111,11 @@ static void explain_deadlock(const DiagnosticContext *diagnostics, const LaunchR
         note_thread(diagnostics, &result->fault, "waits for ever", error);
     bool polls = !is_waiting(result->fault.instruction);
     bool warp = is_warp_operation(result->fault.instruction);
-    bool is_at_grid_sync = false;
     VEC_EACH (place, &result->places) {
-        is_at_grid_sync |= leads_to_grid_sync(place->instruction);
         polls |= !is_waiting(place->instruction);
         warp |= is_warp_operation(place->instruction);
     }
-    if (is_at_grid_sync)
+    if (stood_at_grid_sync(result))
         error_note(error, GRID_SYNC_ADVICE);
     else if (result->resident_blocks)
         error_note(error,
@@ -300,5 +304,7 @@ void explain_failure(const DiagnosticContext *diagnostics, const LaunchResult *r
         error_set(error, "%s was interrupted", diagnostics->title);
         note_places(diagnostics, result, error);
     }
+    if (result->status != LAUNCH_FAULTED && stood_at_grid_sync(result))
+        error_note(error, "Some may wait for a block that will not come. " GRID_SYNC_ADVICE);
     describe_origin(error, diagnostics);
 }

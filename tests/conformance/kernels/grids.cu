@@ -16,6 +16,8 @@ CASE(cooperative_ranks, 3x2x2, 5x3x2) {
     grid.sync();
 }
 
+// With -G, a Hopper card gives results that vary from run to run, in nvcc's own build too.
+#ifndef __CUDACC_DEBUG__
 CASE(cooperative_relaxation, 12, 96) {
     cg::grid_group grid = cg::this_grid();
     float *cells = (float *)scratch;
@@ -29,6 +31,7 @@ CASE(cooperative_relaxation, 12, 96) {
         out(mean);
     }
 }
+#endif
 
 // More blocks than a GPU has multiprocessors, with shared memory that must outlast the barrier.
 CASE(cooperative_totals, 270, 8) {
