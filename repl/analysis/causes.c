@@ -109,6 +109,8 @@ static bool explains(const PlacedFinding *cause, const PlacedFinding *effect) {
     case FINDING_SHARED_NAMES:
         return kind == FINDING_SHARED_RACE || kind == FINDING_UNWRITTEN_SHARED;
     case FINDING_EARLY_READ: return is_in_block && cause->finding.cause == effect->finding.cause;
+    case FINDING_STALE_TEXEL:
+        return kind == FINDING_GLOBAL_RACE && cause->finding.cause == effect->finding.cause;
     case FINDING_LOCAL_POINTER: return kind == FINDING_UNSET;
     case FINDING_MASK: return kind == FINDING_ABSENT_LANE;
     case FINDING_ABSENT_LANE: return finding_is_race(kind) && reaches_address_of(cause, effect);

@@ -141,6 +141,8 @@ static void prepare_access(const TrackedStep *step) {
         else if (instruction->opcode != PTX_OP_ST)
             tracker_use_operand(step, operand, USE_RESULT);
     }
+    const PtxOperand *address = ptx_address(instruction);
+    if (address->count > 1) tracker_use_operand(step, &address->items[1], USE_ADDRESS); // a texel's
     if (result) tracked_define(step, result, &step->lanes);
 }
 

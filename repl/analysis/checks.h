@@ -19,6 +19,7 @@
     EACH(nonfinite)                                                                                \
     EACH(formats)                                                                                  \
     EACH(local_pointers)                                                                           \
+    EACH(textures)                                                                                 \
     EACH(async_copies)                                                                             \
     EACH(arithmetic)                                                                               \
     EACH(float_order)                                                                              \

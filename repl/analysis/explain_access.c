@@ -6,6 +6,7 @@
 #include "analysis/advise_pointer.h"
 #include "analysis/advise_value.h"
 #include "analysis/locals.h"
+#include "ptx/texture.h"
 
 // No allocation lies this near to address 0, so a null pointer with an index is known by its size.
 #define NULL_REACH (INT64_C(1) << 32)
@@ -292,7 +293,10 @@ static void explain_unwritten_read(Access *access, bool has_subject) {
     finish(access);
     int64_t index = has_subject ? subject_index(&access->subject, access->offset) : 0;
     if (has_subject && advise_row_step(&access->model, index, access->error)) return;
-    if (access->diagnostics->elements || !has_subject)
+    if (ptx_texture_handle(access->fault->instruction))
+        error_note(access->error, "Its texels start as garbage. Fill them first, or check how much "
+                                  "was copied: the width of a 2D copy is in bytes.");
+    else if (access->diagnostics->elements || !has_subject)
         error_note(access->error, "If a kernel was to write it, its grid may be too small.");
     else
         error_note(access->error,

@@ -3,12 +3,24 @@
 #include <inttypes.h>
 
 #include "analysis/describe.h"
-#include "device/texture.h"
 #include "ptx/texture.h"
 
 const char *texture_name(const DiagnosticContext *diagnostics, const Texture *texture) {
-    const ContextBuffer *buffer = context_buffer_near(diagnostics, texture->layout.address);
+    const ContextBuffer *buffer = context_buffer_near(diagnostics, texture->allocation);
     return buffer ? buffer->name : "its memory";
+}
+
+TexelsWords texels_describe(const TexelLayout *layout) {
+    bool is_layered = layout->flags & ARRAY_LAYERED;
+    if (layout->memory == TEXELS_LINEAR) return (TexelsWords){"linear memory", "1Dfetch"};
+    if (layout->memory == TEXELS_PITCHED) return (TexelsWords){"pitched memory", "2D"};
+    if (layout->flags & ARRAY_CUBEMAP && is_layered)
+        return (TexelsWords){"a layered cubemap", "CubemapLayered"};
+    if (layout->flags & ARRAY_CUBEMAP) return (TexelsWords){"a cubemap", "Cubemap"};
+    if (is_layered && layout->height) return (TexelsWords){"a 2D layered array", "2DLayered"};
+    if (is_layered) return (TexelsWords){"a 1D layered array", "1DLayered"};
+    if (layout->depth) return (TexelsWords){"a 3D array", "3D"};
+    return layout->height ? (TexelsWords){"a 2D array", "2D"} : (TexelsWords){"a 1D array", "1D"};
 }
 
 // Shows the line, and then the note "thread 3 of block 0 DID (24 threads in all)".
@@ -64,7 +76,8 @@ void explain_bad_handle(const DiagnosticContext *diagnostics, const Fault *fault
 static void put_range(Text *did, const char *name, const TexelLayout *layout, SurfaceAxis axis,
                       bool is_layer, int32_t value) {
     if (axis == SURFACE_X) {
-        text_printf(did, "x = %d, but its rows have %u bytes", value, texels_row_bytes(layout));
+        text_printf(did, "x = %d, which counts bytes, but its rows have %u", value,
+                    (unsigned)texels_row_bytes(layout));
         return;
     }
     uint32_t count = MAX(axis == SURFACE_Y ? layout->height : layout->depth, 1);
@@ -73,6 +86,18 @@ static void put_range(Text *did, const char *name, const TexelLayout *layout, Su
     if (is_layer) coordinate = unit = "layer";
     text_printf(did, "%s %d, but %s has %u %s%s", coordinate, value, name, count, unit,
                 text_plural(count));
+}
+
+static void explain_shape(const DiagnosticContext *diagnostics, const Fault *fault,
+                          const Texture *surface, Error *error) {
+    TexelsWords words = texels_describe(&surface->layout);
+    Text did = {0};
+    text_printf(&did, "%s %s with other coordinates than %s has", describe_verb(fault->op),
+                texture_name(diagnostics, surface), words.description);
+    error_set(error, "wrong kind of surface access in %s", diagnostics->title);
+    note_deed(diagnostics, fault, &did, error);
+    error_note(error, "Use surf%s%s.", words.suffix, fault->op == MEMORY_LOAD ? "read" : "write");
+    if (surface->layout.height == 1) error_note(error, "A 1D array has a height of 0, not of 1.");
 }
 
 void explain_surface_fault(const DiagnosticContext *diagnostics, const Fault *fault, Error *error) {
@@ -84,6 +109,19 @@ void explain_surface_fault(const DiagnosticContext *diagnostics, const Fault *fa
     }
     const char *name = texture_name(diagnostics, surface);
     SurfaceAxis axis = surface_fault_axis(fault);
+    if (axis == SURFACE_SHAPE) {
+        explain_shape(diagnostics, fault, surface, error);
+        return;
+    }
+    if (axis == SURFACE_RAGGED) {
+        error_set(error,
+                  "%s failed: curepl does not support an access of %u bytes to a surface whose "
+                  "rows have %u",
+                  diagnostics->title, fault->size, (unsigned)texels_row_bytes(&surface->layout));
+        describe_line(error, diagnostics, fault->instruction);
+        error_note(error, "Widen %s, or access one texel at a time.", name);
+        return;
+    }
     int32_t value = (int32_t)fault->address;
     bool is_misaligned = axis == SURFACE_MISALIGNED_X;
     error_set(error, "%s surface %s in %s", is_misaligned ? "misaligned" : "out-of-bounds",

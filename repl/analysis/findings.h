@@ -20,6 +20,8 @@ typedef enum FindingKind {
     FINDING_SHARED_NAMES,
     FINDING_LOCAL_POINTER,
     FINDING_EARLY_READ, // of what an asynchronous copy has yet to bring
+    FINDING_TEXTURE,    // a fetch that does not suit it
+    FINDING_STALE_TEXEL,
     FINDING_MASK,
     FINDING_UNSET, // a variable, a local array, the heap or a __constant__
     FINDING_UNWRITTEN_GLOBAL,

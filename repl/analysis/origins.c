@@ -4,8 +4,7 @@ enum { MAX_PASSES = 8 };
 
 uint64_t origins_of(const uint64_t *origins, const PtxOperand *operand) {
     uint64_t all = operand->kind == PTX_OPERAND_REGISTER ? origins[operand->index] : 0;
-    for (size_t i = 0; i < operand->count; i++)
-        if (operand->items[i].kind == PTX_OPERAND_REGISTER) all |= origins[operand->items[i].index];
+    for (size_t i = 0; i < operand->count; i++) all |= origins_of(origins, &operand->items[i]);
     return all;
 }
 
@@ -19,7 +18,7 @@ static bool add_to_register(uint64_t *origins, const PtxOperand *operand, uint64
 bool origins_add(uint64_t *origins, const PtxOperand *result, uint64_t added) {
     bool changed = add_to_register(origins, result, added);
     for (size_t i = 0; i < result->count; i++)
-        changed |= add_to_register(origins, &result->items[i], added);
+        changed |= origins_add(origins, &result->items[i], added);
     return changed;
 }
 

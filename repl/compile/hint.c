@@ -40,9 +40,6 @@ static const struct {
     const char *names, *advice;
 } absent[] = {
     {"__shfl __shfl_up __shfl_down __shfl_xor __any __all __ballot", NULL},
-    {"texture surface cudaBindTexture*",
-     "Texture and surface references were removed in CUDA 12. Pass a cudaTextureObject_t, or read "
-     "a `const` pointer with __ldg."},
     {"atomicMul atomicDiv", "CUDA has no such atomic. Write a loop around atomicCAS."},
     {"cout cerr endl", "A kernel prints with printf."},
     {"rand srand drand48",
@@ -63,7 +60,27 @@ static const char *quoted_after(Arena *arena, const char *message, const char *l
     return open ? arena_strndup(arena, open + 1, strcspn(open + 1, "\"")) : NULL;
 }
 
+void hint_add_texture_objects(bool is_surface, Error *error) {
+    const char *kind = is_surface ? "Surface" : "Texture";
+    error_note(error, "%s references were removed in CUDA 12. A kernel now takes an object:", kind);
+    if (is_surface)
+        error_note(
+            error,
+            "  __global__ void k(cudaSurfaceObject_t s) { surf2Dwrite(1.0f, s, 4 * x, y); }");
+    else
+        error_note(
+            error,
+            "  __global__ void k(cudaTextureObject_t t) { float v = tex2D<float>(t, x, y); }");
+    error_note(error,
+               "cudaCreate%sObject makes one, and so does `%s(a)` at the prompt: see `help %s`.",
+               kind, is_surface ? "surface" : "texture", is_surface ? "surface" : "texture");
+}
+
 static bool explain_absent(const char *name, Error *error) {
+    if (word_matches(name, "texture surface")) {
+        hint_add_texture_objects(*name == 's', error);
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(absent); i++) {
         if (!word_matches(name, absent[i].names)) continue;
         if (absent[i].advice)
@@ -88,7 +105,7 @@ static bool explain_host(SourceProgram *program, const char *name, Error *error)
             "`%s` is a host function. Put `__device__` before it, so that a kernel can call it.",
             name);
     else if (uses_have(words, "texture") || uses_have(words, "surface"))
-        explain_absent("texture", error);
+        hint_add_texture_objects(uses_have(words, "surface"), error);
     else if (host->is_set_aside)
         error_note(error, "`%s` was set aside, since it needs host code.", name);
     else
@@ -181,6 +198,7 @@ void hint_add(SourceProgram *program, const char *message, Error *error) {
         explain_absent("vector", error);
     if (strstr(message, "cannot open source file"))
         error_note(error, "`curepl --doctor` shows which of CUDA's headers are installed.");
-    if (strstr(message, "texture is not a template")) explain_absent("texture", error);
+    if (strstr(message, "texture is not a template")) hint_add_texture_objects(false, error);
+    if (strstr(message, "surface is not a template")) hint_add_texture_objects(true, error);
     cure_add(arena, error);
 }

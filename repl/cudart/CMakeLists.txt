@@ -1,6 +1,7 @@
 # The CUDA runtime that users' programs are linked to. It is no part of curepl's own executable.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(cudart_objects OBJECT ${sources} ../base/mem.c ../base/table.c ../base/text.c)
+add_library(cudart_objects OBJECT ${sources} ../base/mem.c ../base/table.c ../base/text.c
+            ../device/texture_limits.c)
 set_target_properties(cudart_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(cudart_objects PRIVATE ${PROJECT_SOURCE_DIR}/repl)
 target_include_directories(cudart_objects SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})

@@ -194,6 +194,16 @@ cudaError_t call_refuse(cudaError_t code, const char *format, ...) {
     return code;
 }
 
+void call_warn(const char *format, ...) {
+    Text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    call_ask_about(&(ProtocolRequest){.kind = PROTOCOL_WARNING}, message.chars, NULL);
+    text_free(&message);
+}
+
 cudaError_t call_check_flags(unsigned flags, unsigned allowed) {
     if (!(flags & ~allowed)) return cudaSuccess;
     return call_refuse(cudaErrorInvalidValue, "it does not take the flags 0x%x", flags & ~allowed);

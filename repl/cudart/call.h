@@ -48,6 +48,7 @@ cudaError_t call_ask_about(ProtocolRequest *request, const char *text, ProtocolR
 
 // Has curepl tell the user why the call fails, and gives `code`.
 cudaError_t call_refuse(cudaError_t code, const char *format, ...) PRINTF_LIKE(2, 3);
+void call_warn(const char *format, ...) PRINTF_LIKE(1, 2); // about a call that goes ahead
 cudaError_t call_check_flags(unsigned flags, unsigned allowed);
 // Has curepl stop the program.
 _Noreturn void call_unsupported(const char *what);

@@ -187,9 +187,3 @@ cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr pitchedDevPtr, int value,
                               struct cudaExtent extent, cudaStream_t stream) {
     return CALL(set_bytes(pitchedDevPtr, value, extent, &stream));
 }
-
-// Channel descriptors are plain values, which programs make whether or not they use textures.
-struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
-                                                   enum cudaChannelFormatKind f) {
-    return (struct cudaChannelFormatDesc){x, y, z, w, f};
-}

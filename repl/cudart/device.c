@@ -99,10 +99,9 @@ static cudaError_t set_limit(enum cudaLimit limit, size_t value) {
     limits[limit] = value;
     if (limit == cudaLimitDevRuntimePendingLaunchCount) child_limits.pending_launches = value;
     if (limit != cudaLimitMallocHeapSize || value <= HEAP_BYTES) return cudaSuccess;
-    return call_ask_about(&(ProtocolRequest){.kind = PROTOCOL_WARNING},
-                          "under curepl the kernels' heap stays at 8 MiB, and past that their "
-                          "malloc gives a null pointer",
-                          NULL);
+    call_warn("under curepl the kernels' heap stays at 8 MiB, and past that their "
+              "malloc gives a null pointer");
+    return cudaSuccess;
 }
 
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {

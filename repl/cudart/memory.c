@@ -1,5 +1,8 @@
 // The calls that allocate and free memory, and that ask about it.
+#include "cudart/memory.h"
+
 #include "base/text.h"
+#include "cudart/arrays.h"
 #include "cudart/registered.h"
 #include "cudart/releases.h"
 #include "cudart/stream.h"
@@ -15,7 +18,7 @@ void curepl_name_pointer(const char *name, const char *type) {
     next_type = type;
 }
 
-static cudaError_t allocate(void **pointer, ProtocolAllocation allocation) {
+cudaError_t memory_allocate(void **pointer, ProtocolAllocation allocation) {
     Text label = {0};
     text_printf(&label, "%s %s", next_name ? next_name : "", next_type ? next_type : "");
     curepl_name_pointer(NULL, NULL);
@@ -29,7 +32,7 @@ static cudaError_t allocate(void **pointer, ProtocolAllocation allocation) {
 
 static cudaError_t allocate_now(void **pointer, ProtocolMemory memory, size_t bytes) {
     cudaError_t code = stream_forbid_capture();
-    return code ? code : allocate(pointer, (ProtocolAllocation){memory, bytes, 0});
+    return code ? code : memory_allocate(pointer, (ProtocolAllocation){memory, .bytes = bytes});
 }
 
 cudaError_t cudaMalloc(void **devPtr, size_t size) {
@@ -60,7 +63,7 @@ static cudaError_t allocate_rows(void **pointer, size_t *pitch, size_t width, si
     *pitch = mem_align_up(width, PITCH_ALIGNMENT);
     ProtocolAllocation allocation = {.memory = PROTOCOL_DEVICE, .pitch = *pitch};
     if (__builtin_mul_overflow(*pitch, rows, &allocation.bytes)) allocation.bytes = UINT64_MAX;
-    return allocate(pointer, allocation);
+    return memory_allocate(pointer, allocation);
 }
 
 cudaError_t cudaMallocPitch(void **devPtr, size_t *pitch, size_t width, size_t height) {
@@ -86,8 +89,14 @@ static cudaError_t release(ProtocolRequest *request) {
 }
 
 static cudaError_t free_now(void *pointer, bool is_pinned) {
+    if (arrays_have(pointer))
+        return call_refuse(cudaErrorInvalidValue, "a CUDA array is freed with cudaFreeArray");
     cudaError_t code = stream_forbid_capture();
     return code ? code : release(&(ProtocolRequest){.free = {(uintptr_t)pointer, is_pinned}});
+}
+
+cudaError_t memory_release(uint64_t address) {
+    return free_now((void *)address, false);
 }
 
 cudaError_t cudaFree(void *devPtr) {
@@ -102,7 +111,8 @@ cudaError_t cudaFreeHost(void *ptr) {
 static cudaError_t allocate_in_stream(void **pointer, size_t bytes, cudaStream_t handle) {
     ProgramStream *stream;
     cudaError_t code = stream_find(handle, &stream);
-    return code ? code : allocate(pointer, (ProtocolAllocation){PROTOCOL_DEVICE, bytes, 0});
+    return code ? code
+                : memory_allocate(pointer, (ProtocolAllocation){PROTOCOL_DEVICE, .bytes = bytes});
 }
 
 cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {

@@ -1,6 +1,7 @@
 // What the device says of itself. A feature that curepl cannot serve is reported as absent.
 #include "cudart/device.h"
 #include "cudart/releases.h"
+#include "cudart/texture_limits.h"
 
 enum { DEFAULT_SHARED_BYTES = 48 << 10, POLICY_WINDOW_BYTES = 128 << 20 };
 
@@ -29,9 +30,9 @@ static struct cudaDeviceProp make_properties(const ProtocolCard *card) {
         .persistingL2CacheMaxSize = has_cache_hints ? (int)(info->cache_bytes / 8 * 5) : 0,
         .accessPolicyMaxWindowSize = has_cache_hints ? POLICY_WINDOW_BYTES : 0,
         .memPitch = INT32_MAX,
-        .textureAlignment = 512,
-        .texturePitchAlignment = 32,
-        .surfaceAlignment = 512,
+        .textureAlignment = TEXTURE_ALIGNMENT,
+        .texturePitchAlignment = TEXTURE_PITCH_ALIGNMENT,
+        .surfaceAlignment = TEXTURE_ALIGNMENT,
 
         .warpSize = WARP_LANES,
         .maxThreadsPerBlock = (int)info->max_block_threads,
@@ -63,6 +64,7 @@ static struct cudaDeviceProp make_properties(const ProtocolCard *card) {
         .concurrentManagedAccess = 1,
         .memoryPoolsSupported = 1,
     };
+    texture_limits_put(&properties);
     memcpy(properties.name, card->name, sizeof properties.name);
     return properties;
 }
@@ -118,7 +120,7 @@ static size_t attribute_of(enum cudaDeviceAttr attribute) {
     case cudaDevAttrManagedMemory: return p.managedMemory;
     case cudaDevAttrConcurrentManagedAccess: return p.concurrentManagedAccess;
     case cudaDevAttrMemoryPoolsSupported: return p.memoryPoolsSupported;
-    default: return 0;
+    default: return texture_limits_find(attribute);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "device/addresses.h"
 #include "device/device.h"
+#include "device/texture.h"
 
 // The descriptors that a program starts with, after its standard three.
 enum {
@@ -40,7 +41,9 @@ typedef enum ProtocolKind {
     PROTOCOL_RECORD,        // an event in the stream
     PROTOCOL_WAIT_EVENT,    // the stream waits for `events[0]`
     PROTOCOL_SYNCHRONIZE,
-    PROTOCOL_ELAPSED, // from `events[0]` to `events[1]`. Gives nanoseconds
+    PROTOCOL_ELAPSED,        // from `events[0]` to `events[1]`. Gives nanoseconds
+    PROTOCOL_CREATE_TEXTURE, // or a surface. payload: a Texture. Gives its handle
+    PROTOCOL_DESTROY_TEXTURE,
     PROTOCOL_RESET,
     PROTOCOL_OUTPUT,      // data: what kernels have printed. Gives its size
     PROTOCOL_REFUSED,     // the call fails with `code`. payload: why
@@ -60,7 +63,8 @@ typedef enum ProtocolMemory {
 typedef struct ProtocolAllocation {
     ProtocolMemory memory;
     uint64_t bytes;
-    uint64_t pitch; // of its rows, or 0
+    uint64_t pitch;     // of its rows, or 0
+    TexelLayout texels; // of a CUDA array; else zero
 } ProtocolAllocation;
 
 typedef struct ProtocolExtent {
@@ -125,6 +129,7 @@ typedef struct ProtocolRequest {
         bool is_managed; // FIND_VARIABLE
         int code;
         uint32_t events[2];
+        uint64_t texture;
         ProtocolAllocation allocation;
         ProtocolCopy copy;
         ProtocolSet set;

@@ -1,5 +1,6 @@
 #include "cudart/transfer.h"
 
+#include "cudart/arrays.h"
 #include "cudart/heap.h"
 #include "cudart/windows.h"
 
@@ -53,6 +54,10 @@ static uint64_t room_at(uint64_t address) {
 }
 
 cudaError_t transfer_copy(ProtocolCopy copy, ProtocolStream stream) {
+    if (arrays_have((void *)copy.to.address) || arrays_have((void *)copy.from.address))
+        return call_refuse(cudaErrorInvalidValue,
+                           "a CUDA array is no pointer. Use cudaMemcpy2DToArray, "
+                           "cudaMemcpy2DFromArray or cudaMemcpy3D");
     windows_close_all();
     copy.is_first = true;
     copy.to.host_bytes = room_at(copy.to.address);
@@ -79,14 +84,51 @@ static ProtocolRows rows_at(struct cudaPitchedPtr start, struct cudaPos position
         .address = (uintptr_t)start.ptr + offset, .pitch = start.pitch, .slice_pitch = slice_pitch};
 }
 
+// An array counts its x in texels. `rows` is set for linear memory already.
+static cudaError_t read_side(const ProgramArray *array, struct cudaPitchedPtr memory,
+                             struct cudaPos position, ProtocolExtent extent, ProtocolRows *rows) {
+    if (array && memory.ptr)
+        return call_refuse(cudaErrorInvalidValue, "one side of it has both an array and a pointer");
+    if (array) {
+        position.x *= texel_bytes(array->layout.format);
+        return arrays_rows(array, position, extent, rows);
+    }
+    if (extent.height * extent.depth > 1 && memory.pitch < extent.width)
+        return call_refuse(cudaErrorInvalidValue,
+                           "it has rows of %zu bytes, and a pitch of only %zu. With an array, the "
+                           "extent's width counts texels, and the pitch bytes",
+                           (size_t)extent.width, memory.pitch);
+    if (extent.depth > 1 && memory.ysize < extent.height)
+        return call_refuse(cudaErrorInvalidPitchValue, "it takes %zu rows of planes that have %zu",
+                           (size_t)extent.height, memory.ysize);
+    return cudaSuccess;
+}
+
+static cudaError_t read_arrays(const struct cudaMemcpy3DParms *given, ProtocolCopy *copy) {
+    ProgramArray *to = NULL, *from = NULL;
+    cudaError_t code = arrays_check_direction(given->kind, given->dstArray, given->srcArray,
+                                              cudaErrorInvalidValue);
+    if (!code && given->dstArray) code = arrays_find(given->dstArray, TEXELS_ARRAY, &to);
+    if (!code && given->srcArray) code = arrays_find(given->srcArray, TEXELS_ARRAY, &from);
+    if (code || (!to && !from)) return code;
+    uint32_t size = texel_bytes((to ? to : from)->layout.format);
+    if (from && texel_bytes(from->layout.format) != size)
+        return call_refuse(cudaErrorInvalidValue, "the texels of its two arrays differ in size");
+    copy->extent.width *= size;
+    if (copy->extent.width && !protocol_extent_bytes(copy->extent))
+        call_warn("this copies nothing, since its extent has a height or a depth of 0, not of 1");
+    code = read_side(to, given->dstPtr, given->dstPos, copy->extent, &copy->to);
+    return code ? code : read_side(from, given->srcPtr, given->srcPos, copy->extent, &copy->from);
+}
+
 cudaError_t transfer_read_parameters(const struct cudaMemcpy3DParms *parameters,
                                      ProtocolCopy *copy) {
     if (!parameters) return call_refuse_null();
-    if (parameters->srcArray || parameters->dstArray) call_unsupported("a copy of a CUDA array");
     struct cudaExtent extent = parameters->extent;
     *copy = (ProtocolCopy){.to = rows_at(parameters->dstPtr, parameters->dstPos),
                            .from = rows_at(parameters->srcPtr, parameters->srcPos),
                            .extent = {extent.width, extent.height, extent.depth},
                            .direction = parameters->kind};
-    return cudaSuccess;
+    return parameters->srcArray || parameters->dstArray ? read_arrays(parameters, copy)
+                                                        : cudaSuccess;
 }

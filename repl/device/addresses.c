@@ -6,7 +6,7 @@ enum {
     LARGE_BYTES = 16 << 20,
     PLACES_FOR_LARGE = 64,
     APART_GAP = 4 << 20,            // after a place's last tenant
-    PACKED_GAP = (257 << 10) + 256, // odd, so that an index of 2^n seldom lands in a neighbour
+    PACKED_GAP = (257 << 10) + 512, // odd, so that an index of 2^n seldom lands in a neighbour
 };
 
 _Static_assert(DEVICE_ADDRESS_START + ((uint64_t)SLOT_COUNT << SLOT_BITS) == DEVICE_ADDRESS_END,

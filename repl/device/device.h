@@ -57,7 +57,7 @@ typedef struct DeviceOps {
     // NULL if it cannot be used at all.
     const DeviceInfo *(*info)(Device *device, Error *error);
 
-    // New memory is zero, unwritten and aligned to 256, and lies where addresses.h says. With
+    // New memory is zero, unwritten and aligned to 512, and lies where addresses.h says. With
     // *address not 0 the simulator takes that address, to hold a copy of another device's memory.
     bool (*alloc)(Device *device, uint64_t bytes, DeviceAddress *address, Error *error);
     void (*free)(Device *device, DeviceAddress address);

@@ -24,7 +24,7 @@
 // threadIdx.z.
 #pragma once
 
-#include "device/launch.h"
+#include "device/texture.h"
 
 typedef struct PtxOperand PtxOperand;
 typedef struct PtxVariable PtxVariable;
@@ -183,6 +183,15 @@ typedef struct PrintfEvent {
     uint32_t argument_bytes;
 } PrintfEvent;
 
+// Threads fetch from one texture. The loads of its texels follow, as accesses. Only the simulator
+// tells these.
+typedef struct TextureEvent {
+    const PtxInstruction *instruction;
+    EventThreads threads;
+    const Texture *texture;
+    TexelClass wanted; // by the instruction
+} TextureEvent;
+
 // A conditional branch.
 typedef struct BranchEvent {
     const PtxInstruction *instruction;
@@ -235,6 +244,7 @@ struct Observer {
     // Follows the step of a shuffle, and of an instruction whose result is a floating-point number.
     void (*step_result)(Observer *observer, EventBlock *block, const StepEvent *event);
     void (*print)(Observer *observer, EventBlock *block, const PrintfEvent *event);
+    void (*texture)(Observer *observer, EventBlock *block, const TextureEvent *event);
     void (*branch)(Observer *observer, EventBlock *block, const BranchEvent *event);
     void (*exit)(Observer *observer, EventBlock *block, const ExitEvent *event);
 };

@@ -24,7 +24,25 @@ typedef enum AddressMode {
 // The flags of an array, with CUDA's values.
 enum { ARRAY_LAYERED = 1, ARRAY_SURFACE = 2, ARRAY_CUBEMAP = 4, ARRAY_GATHER = 8 };
 
-enum { CUBE_FACES = 6 };
+// Ours: tex1Dfetch can read this array too, as the linear memory that holds it.
+enum { ARRAY_ALSO_LINEAR = 1 << 16 };
+
+enum { CUBE_FACES = 6, TEXEL_MAX_BYTES = 16 };
+// Linear and pitched memory must start on a multiple of the first, and a pitch be one of the
+// second.
+enum { TEXTURE_ALIGNMENT = 512, TEXTURE_PITCH_ALIGNMENT = 32 };
+
+// An H100's limits.
+enum {
+    TEXELS_MOST_WIDTH = 131072,
+    TEXELS_MOST_HEIGHT = 65536,
+    TEXELS_MOST_SIDE = 32768, // of a layer, a face or a mipmap
+    TEXELS_MOST_LAYERS = 2048,
+    TEXELS_MOST_VOLUME_SIDE = 16384,
+    TEXELS_MOST_LINEAR = 1 << 30,
+    TEXELS_MOST_PITCHED_HEIGHT = 65000,
+    TEXELS_MOST_PITCH = 2097120,
+};
 
 typedef struct TexelFormat {
     TexelKind kind;
@@ -57,6 +75,7 @@ typedef struct Sampler {
 
 struct Texture {
     uint64_t handle;
+    DeviceAddress allocation; // the start of the one that holds its texels
     TexelLayout layout;
     Sampler sampler; // zero for a surface
 };
@@ -77,8 +96,8 @@ static inline uint32_t texel_bytes(TexelFormat format) {
     return format.channels * format.channel_bytes;
 }
 
-static inline uint32_t texels_row_bytes(const TexelLayout *layout) {
-    return layout->width * texel_bytes(layout->format);
+static inline uint64_t texels_row_bytes(const TexelLayout *layout) {
+    return (uint64_t)layout->width * texel_bytes(layout->format);
 }
 
 static inline uint32_t texels_pitch(const TexelLayout *layout) {
@@ -109,14 +128,37 @@ static inline TexelLayout texels_level(const TexelLayout *mipmap, uint32_t numbe
 
 static inline uint64_t texels_bytes(const TexelLayout *layout) {
     if (layout->levels) return texels_level(layout, layout->levels).address - layout->address;
-    return (uint64_t)texels_row_bytes(layout) * MAX(layout->height, 1) * MAX(layout->depth, 1);
+    return texels_row_bytes(layout) * MAX(layout->height, 1) * MAX(layout->depth, 1);
 }
+
+// Why a card would refuse its size, shape or place; or NULL.
+const char *texels_find_fault(const TexelLayout *layout);
+
+// A fetch of one class gives only zeros from a texture of another.
+typedef enum TexelClass {
+    CLASS_LINEAR,
+    CLASS_ROWS,   // one dimension, in layers
+    CLASS_PLANES, // any other one or two dimensions
+    CLASS_VOLUME,
+    CLASS_CUBE,
+} TexelClass;
+
+bool texels_serve(const TexelLayout *layout, TexelClass wanted);
+bool texels_serve_surface(const TexelLayout *layout, unsigned dimensions, bool has_layer);
 
 // The launch's object of that handle, or NULL.
 const Texture *launch_find_texture(const Launch *launch, uint64_t handle);
 
 // What the `address` of a FAULT_SURFACE holds: the coordinate that was wrong, and its surface.
-typedef enum SurfaceAxis { SURFACE_X, SURFACE_Y, SURFACE_Z, SURFACE_MISALIGNED_X } SurfaceAxis;
+typedef enum SurfaceAxis {
+    SURFACE_X,
+    SURFACE_Y,
+    SURFACE_Z,
+    SURFACE_MISALIGNED_X,
+    SURFACE_SHAPE,  // the array has other dimensions than the instruction
+    SURFACE_RAGGED, // the access is wider than a texel, and a row holds no whole number of them
+} SurfaceAxis;
+
 enum { SURFACE_AXIS_SHIFT = 32, SURFACE_SLOT_SHIFT = 40 };
 
 static inline uint64_t surface_fault_address(uint64_t handle, SurfaceAxis axis, int32_t value) {

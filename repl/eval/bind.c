@@ -5,7 +5,7 @@
 
 #include "eval/eval.h"
 #include "eval/prompt_program.h"
-#include "ptx/ptx.h"
+#include "ptx/texture.h"
 #include "runtime/limits.h"
 
 static bool fail_at(Evaluator *evaluator, Span span) {
@@ -200,6 +200,11 @@ static void explain_mismatch(Evaluator *evaluator, const Kernel *kernel, size_t 
                    kernel->signature);
     else
         error_note(error, "This is argument %zu of %s.", index + 1, kernel->signature);
+    bool may_be_handle =
+        param->type == type_builtin("unsigned long long") && argument->notes.buffer;
+    if (may_be_handle && ptx_texture_use(kernel->module->ptx, kernel->function).has_any)
+        error_note(error, "For an object over it, write `texture(%s)` or `surface(%s)`.",
+                   argument->text, argument->text);
     if (argument->kind == EXPR_LIST || param->type->kind != TYPE_POINTER) return;
     const Type *wanted = param->type->target;
     if (wanted->kind == TYPE_ARRAY) return;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/interrupt.h"
+#include "compile/hint.h"
 #include "eval/assign.h"
 #include "eval/call.h"
 #include "eval/host_advice.h"
@@ -12,6 +13,7 @@
 #include "eval/reduce.h"
 #include "eval/resolve.h"
 #include "eval/select.h"
+#include "eval/texture_call.h"
 #include "eval/whole.h"
 #include "lang/arithmetic.h"
 
@@ -99,6 +101,9 @@ static bool refuse_name(Evaluator *evaluator, const Expr *name, NameKind kind) {
     } else if (word_matches(name->text, "threadIdx blockIdx blockDim gridDim")) {
         error_at(error, name->span, "`%s` has a value only inside a kernel", name->text);
         error_note(error, "`map <<<4, 8>>> %s.x` shows it for each thread.", name->text);
+    } else if (word_matches(name->text, "texture surface") && token_is(name->tokens.end, "<")) {
+        error_at(error, name->span, "`%s` is no longer a type", name->text);
+        hint_add_texture_objects(*name->text == 's', error);
     } else if (host_advice_applies(name->text)) {
         host_advice_give(name->text, name->span, error);
     } else {
@@ -303,7 +308,20 @@ static bool eval_summary(Evaluator *evaluator, Expr *call, Value *value) {
     return ok;
 }
 
+static bool eval_texture(Evaluator *evaluator, Expr *call, Value *value) {
+    for (size_t i = 0; i < call->count; i++) {
+        Expr *operand = call->operands[i];
+        operand->notes = (ExprNotes){0};
+        if (!i && !eval_initializer(evaluator, operand)) return false;
+        if (i && texture_call_is_colour(operand) && !eval_operands(evaluator, operand, 0))
+            return false;
+    }
+    return texture_call_run(evaluator, call, value);
+}
+
 static bool eval_call(Evaluator *evaluator, Expr *call, Value *value) {
+    if (texture_call_is_meant(evaluator->session, call))
+        return eval_texture(evaluator, call, value);
     if (resolve_is_summary(evaluator->session, call)) return eval_summary(evaluator, call, value);
     if (!call_is_on_host(evaluator->session, call))
         return call_check_name(evaluator, call) && eval_on_device(evaluator, call, value);

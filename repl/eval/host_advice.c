@@ -41,6 +41,10 @@ static const char *stand_in_for(const char *name) {
         {"cudaOccupancy* cudaFunc*", "At the prompt, `info KERNEL` describes a kernel."},
         {"cudaGetDevice* cudaDeviceProp cudaDeviceGet* cudaMemGetInfo",
          "At the prompt, `device` describes the device."},
+        {"cudaArray* cudaMallocArray cudaMalloc3DArray cudaBindTexture* cudaCreateChannelDesc "
+         "cudaChannel* cudaResource* cudaTexture* "
+         "cudaCreateTextureObject cudaCreateSurfaceObject",
+         "At the prompt, `texture(a)` and `surface(a)` make objects: see `help texture`."},
         {"std::cout cout std::cerr cerr", "At the prompt there is printf."},
         {"std::vector vector", "At the prompt there are arrays, malloc and new."},
         {"checkCudaErrors", "At the prompt, a call that fails says so by itself."},

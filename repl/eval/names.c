@@ -113,6 +113,8 @@ NameLookup names_lookup(Session *session) {
 const Type *names_type(Session *session, const char *name) {
     if (is_variable_or_buffer(session, name)) return NULL;
     if (word_matches(name, "cudaError_t cudaError")) return host_error_type();
+    if (word_matches(name, "cudaTextureObject_t cudaSurfaceObject_t"))
+        return type_builtin("unsigned long long");
     if (!strcmp(name, "time_t")) return type_builtin("long");
     Compiler *compiler = session_compiler(session);
     char *bare = mem_strndup(name, strcspn(name, "< "));
@@ -148,7 +150,9 @@ static bool has_value(void *session, const char *name) {
 }
 
 static bool is_function(void *session, const char *name) {
-    if (strchr(name, ':')) return !names_has_value(session, name);
+    bool is_of_texels =
+        word_matches(name, "tex1D* tex2D* tex3D* texCube* surf1D* surf2D* surf3D* surfCube*");
+    if (is_of_texels || strchr(name, ':')) return !names_has_value(session, name);
     return compiler_name_kind(session_compiler(session), name) == NAME_FUNCTION;
 }
 

@@ -3,6 +3,7 @@
 #include "eval/host_functions.h"
 #include "eval/place.h"
 #include "eval/summary.h"
+#include "eval/texture_call.h"
 #include "lang/arithmetic.h"
 
 typedef struct Resolver {
@@ -245,6 +246,11 @@ static bool takes_addresses(const Resolver *resolver, const Expr *expr) {
 
 static bool resolve(const Resolver *resolver, Expr *expr, bool is_whole) {
     expr->notes = (ExprNotes){0};
+    if (texture_call_is_meant(resolver->session, expr)) {
+        expr->notes.meaning = MEANS_SUMMARY;
+        expr->notes.type = type_builtin("unsigned long long");
+        return true;
+    }
     Resolver inner = *resolver;
     if (resolve_is_summary(resolver->session, expr)) inner.is_summing = true;
     if ((inner.is_elementwise || inner.is_summing) && takes_addresses(resolver, expr))

@@ -1,1 +1,1 @@
-curepl_module(export base cxx lang compile runtime eval formats)
+curepl_module(export base cxx lang compile ptx runtime eval formats)

@@ -4,12 +4,14 @@
 #include <inttypes.h>
 
 #include "eval/summary.h"
+#include "eval/texture_call.h"
 #include "eval/value.h"
 #include "export/access.h"
 #include "export/code.h"
 #include "export/definitions.h"
 #include "export/fill_kernel.h"
 #include "export/symbols.h"
+#include "export/textures.h"
 #include "export/types.h"
 #include "lang/arithmetic.h"
 
@@ -476,8 +478,16 @@ static const char *string(Listing *listing, const Expr *expr) {
     return code_string(listing, expr->text);
 }
 
+static const char *texture(Listing *listing, const Expr *call) {
+    const Expr *operand = call->operands[0];
+    if (!is_array(operand)) return "0";
+    ListedPart part = expression_part(listing, operand, &operand->notes.value->region);
+    return textures_print_object(listing, call, &part);
+}
+
 // NULL for an expression that is printed as it was written.
 static const char *own_code(Listing *listing, const Expr *expr) {
+    if (texture_call_is_meant(listing->session, expr)) return texture(listing, expr);
     if (expr->notes.meaning == MEANS_SUMMARY) return summary(listing, expr);
     if (expr->notes.meaning == MEANS_DEVICE_VALUE)
         return types_literal(listing, expr->notes.value->type, expr->notes.value->bytes);

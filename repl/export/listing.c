@@ -19,9 +19,9 @@ void listing_close(Listing *listing) {
                        &listing->versions,    &listing->meanings,   &listing->macros,
                        &listing->types};
     for (size_t i = 0; i < COUNT_OF(tables); i++) table_free(tables[i]);
-    Text *texts[] = {&listing->includes,   &listing->definitions, &listing->prologue,
-                     &listing->body,       &listing->epilogue,    &listing->lines,
-                     &listing->early_lines};
+    Text *texts[] = {&listing->includes,    &listing->definitions,  &listing->prologue,
+                     &listing->body,        &listing->epilogue,     &listing->lines,
+                     &listing->early_lines, &listing->closing_lines};
     for (size_t i = 0; i < COUNT_OF(texts); i++) text_free(texts[i]);
     VEC_EACH (bookmark, &listing->bookmarks) text_free(bookmark);
     VEC_FREE(&listing->bookmarks);

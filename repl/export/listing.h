@@ -74,9 +74,10 @@ typedef struct Listing {
     const Stmt *stmt;
     StatementSite *site;
     Text lines;
-    Text early_lines; // that go before the outermost statement
-    bool is_nested;   // inside a loop, an `if` or a block
-    bool is_specific; // its code has a value that may be another in the next pass
+    Text closing_lines; // that go after it
+    Text early_lines;   // that go before the outermost statement
+    bool is_nested;     // inside a loop, an `if` or a block
+    bool is_specific;   // its code has a value that may be another in the next pass
     bool calls_cuda;
 
     Table kept, taken, scoped, temporaries, file_scope;

@@ -415,6 +415,8 @@ void statements_print(Listing *listing) {
     if (form.is_quoted) listing_line(listing, "// %s", listing_quote(listing, listing->stmt->span));
     listing_put_bookmark(listing, false);
     if (form.print) form.print(listing);
+    text_puts(&listing->lines, text_string(&listing->closing_lines));
+    text_truncate(&listing->closing_lines, 0);
     listing_put_bookmark(listing, true);
     if (form.stands_apart) listing_line(listing, "%s", "");
 }

@@ -33,9 +33,15 @@ typedef struct SlotEntry {
 // The texture or surface object in one slot. It is zero if the worker has none there.
 typedef struct TextureEntry {
     uint64_t handle, card_handle;
+    uint64_t linear_handle; // the card's, for tex1Dfetch
     DeviceAddress address;
     uint32_t extents[3]; // the first in bytes
+    uint32_t shapes;     // a surface_shape_bit for each kind of access that it serves
 } TextureEntry;
+
+static inline uint32_t surface_shape_bit(unsigned dimensions, bool has_layer) {
+    return 1U << (2 * dimensions + has_layer);
+}
 
 typedef struct PackedHeader {
     uint32_t count;

@@ -260,8 +260,8 @@ static void refuse_addresses(const GpuMemory *memory, Error *error) {
 }
 
 static Allocation *add_allocation(GpuMemory *memory, uint64_t bytes, Error *error) {
-    uint64_t data = mem_align_up(bytes, SLAB_UNIT);
-    uint64_t footprint = data + mem_align_up(data / 8 + 1, SLAB_UNIT);
+    uint64_t data = mem_align_up(bytes, SLAB_UNIT / 2);
+    uint64_t footprint = mem_align_up(data + data / 8 + 1, SLAB_UNIT);
     uint64_t offset;
     Mapping *mapping = find_room(memory, footprint, &offset);
     if (!mapping) {

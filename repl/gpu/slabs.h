@@ -4,7 +4,7 @@
 
 #include "gpu/link.h"
 
-enum { SLAB_UNIT = 256, SHARED_SLAB_BYTES = 8 << 20, SLAB_SMALL_BYTES = 2 << 20 };
+enum { SLAB_UNIT = 512, SHARED_SLAB_BYTES = 8 << 20, SLAB_SMALL_BYTES = 2 << 20 };
 enum { CONTROL_SLAB = 0 }; // the id of the control block's, which is the worker's own
 
 typedef struct Slab {

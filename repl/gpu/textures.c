@@ -12,7 +12,7 @@ static CardTexture *find(const CardTextures *textures, uint64_t handle) {
     if (textures->generation != textures->memory->link->generation) return NULL;
     if (texture_slot(handle) >= textures->slots.count) return NULL;
     CardTexture *known = &textures->slots.items[texture_slot(handle)];
-    return known->handle == handle ? known : NULL;
+    return known->entry.handle == handle ? known : NULL;
 }
 
 bool card_textures_are_ready(const CardTextures *textures, const Launch *launch) {
@@ -70,39 +70,52 @@ static void add_entry(const Link *link, uint64_t handle, const TextureEntry *ent
     batch_tell(batch, upload, entry, sizeof *entry);
 }
 
-static TextureEntry make_entry(const Texture *texture, uint64_t card_handle) {
+static TextureEntry make_entry(const Texture *texture) {
     const TexelLayout *layout = &texture->layout;
-    return (TextureEntry){
+    TextureEntry entry = {
         .handle = texture->handle,
-        .card_handle = card_handle,
         .extents = {texels_row_bytes(layout), MAX(layout->height, 1), MAX(layout->depth, 1)},
         .address = layout->address};
+    for (unsigned dimensions = 1; dimensions <= 3; dimensions++) {
+        for (int has_layer = 0; has_layer < 2; has_layer++)
+            if (texels_serve_surface(layout, dimensions, has_layer))
+                entry.shapes |= surface_shape_bit(dimensions, has_layer);
+    }
+    return entry;
+}
+
+static Outcome make_objects(Link *link, Texture texture, CardTexture *made, Error *error) {
+    TextureEntry *entry = &made->entry;
+    WorkerCommand command = {COMMAND_TEXTURE, .value = made->array ? made->array->handle : 0};
+    Outcome outcome = create(link, command, &texture, sizeof texture, &entry->card_handle, error);
+    entry->linear_handle = entry->card_handle;
+    if (outcome || !(texture.layout.flags & ARRAY_ALSO_LINEAR)) return outcome;
+    texture.layout.memory = TEXELS_LINEAR;
+    return create(link, command, &texture, sizeof texture, &entry->linear_handle, error);
 }
 
 static Outcome make(CardTextures *textures, const Texture *texture, Error *error) {
     Link *link = textures->memory->link;
-    CardArray *array = NULL;
+    CardTexture made = {.entry = make_entry(texture)};
     Outcome outcome = OUTCOME_DONE;
     if (texels_are_in_array(&texture->layout))
-        outcome = find_array(textures, &texture->layout, &array, error);
-    if (outcome) return outcome;
-
-    uint64_t card_handle;
-    WorkerCommand command = {COMMAND_TEXTURE, .value = array ? array->handle : 0};
-    outcome = create(link, command, texture, sizeof *texture, &card_handle, error);
+        outcome = find_array(textures, &texture->layout, &made.array, error);
+    if (!outcome) outcome = make_objects(link, *texture, &made, error);
     CommandBatch batch = {0};
-    if (!outcome) {
-        uint32_t slot = texture_slot(texture->handle);
-        while (textures->slots.count <= slot) VEC_PUSH(&textures->slots, (CardTexture){0});
-        CardTexture *made = &textures->slots.items[slot];
-        *made = (CardTexture){texture->handle, make_entry(texture, card_handle), array};
-        if (array) array->users++;
-        add_entry(link, texture->handle, &made->entry, &batch);
-        return link_run(link, &batch, error);
+    if (outcome) {
+        if (textures->generation == link->generation) drop_if_unused(textures, made.array, &batch);
+        link_insist(link, &batch);
+        return outcome;
     }
-    if (textures->generation == link->generation) drop_if_unused(textures, array, &batch);
+    uint32_t slot = texture_slot(texture->handle);
+    while (textures->slots.count <= slot) VEC_PUSH(&textures->slots, (CardTexture){0});
+    textures->slots.items[slot] = made;
+    if (made.array) made.array->users++;
+    add_entry(link, texture->handle, &made.entry, &batch);
     link_insist(link, &batch);
-    return outcome;
+    if (textures->generation == link->generation) return OUTCOME_DONE;
+    error_set(error, "the GPU's worker was lost while it made a texture object");
+    return OUTCOME_LOST;
 }
 
 Outcome card_textures_make(CardTextures *textures, const Launch *launch, Error *error) {
@@ -124,6 +137,9 @@ void card_textures_drop(CardTextures *textures, uint64_t handle) {
     add_entry(link, handle, &(TextureEntry){0}, &batch);
     batch_add(&batch, (WorkerCommand){COMMAND_DROP_TEXTURE, .id = texture_is_surface(handle),
                                       .value = known->entry.card_handle});
+    if (known->entry.linear_handle != known->entry.card_handle)
+        batch_add(&batch,
+                  (WorkerCommand){COMMAND_DROP_TEXTURE, .value = known->entry.linear_handle});
     if (known->array) known->array->users--;
     drop_if_unused(textures, known->array, &batch);
     *known = (CardTexture){0};
@@ -148,11 +164,10 @@ void card_textures_add_write_backs(CardTextures *textures, CommandBatch *batch) 
     }
 }
 
-static bool may_write(const CardTextures *textures, const Launch *launch, const Texture *texture) {
+static bool may_write(const Launch *launch, const Texture *texture) {
     if (!texture_is_surface(texture->handle)) return false;
-    DeviceAddress start = memory_find(textures->memory, texture->layout.address)->address;
     for (size_t i = 0; i < launch->writable_count; i++)
-        if (launch->writable[i] == start) return true;
+        if (launch->writable[i] == texture->allocation) return true;
     return false;
 }
 
@@ -170,8 +185,7 @@ void card_textures_add_updates(CardTextures *textures, const Launch *launch, Com
 void card_textures_expect_writes(CardTextures *textures, const Launch *launch) {
     for (size_t i = 0; i < launch->texture_count; i++) {
         const Texture *texture = &launch->textures[i];
-        if (may_write(textures, launch, texture))
-            find(textures, texture->handle)->array->is_ahead = true;
+        if (may_write(launch, texture)) find(textures, texture->handle)->array->is_ahead = true;
     }
 }
 

@@ -16,9 +16,8 @@ typedef struct CardArray {
 } CardArray;
 
 typedef struct CardTexture {
-    uint64_t handle; // ours; 0 if the worker has none in this slot
-    TextureEntry entry;
-    CardArray *array; // NULL over linear or pitched memory
+    TextureEntry entry; // zero if the worker has none in this slot
+    CardArray *array;   // NULL over linear or pitched memory
 } CardTexture;
 
 // Start with `memory`.

@@ -4,7 +4,7 @@
 
 #define ALLOCATORS                                                                                 \
     "cudaMalloc cudaMallocManaged cudaMallocPitch cudaMallocAsync cudaMallocFromPoolAsync "        \
-    "cudaMallocHost cudaHostAlloc"
+    "cudaMallocHost cudaHostAlloc cudaMallocArray cudaMalloc3DArray cudaMallocMipmappedArray"
 // Words that an expression can follow.
 #define KEYWORDS "return else do if while for switch constexpr"
 

@@ -60,9 +60,6 @@ static const char *library_of(const char *symbol) {
         {"cuda* __cuda*", "the CUDA runtime"},
     };
     if (strchr(symbol, '(') || strchr(symbol, ':')) return NULL;
-    bool has_texels =
-        strstr(symbol, "Array") || strstr(symbol, "Texture") || strstr(symbol, "Surface");
-    if (has_texels && text_starts_with(symbol, "cuda")) return "CUDA's textures and surfaces";
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (word_matches(symbol, libraries[i].symbols)) return libraries[i].name;
     bool is_drivers = text_starts_with(symbol, "cu") && isupper((unsigned char)symbol[2]);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/lexical.h"
+#include "compile/hint.h"
 #include "cxx/token.h"
 #include "hostbuild/inputs.h"
 
@@ -85,6 +86,13 @@ static void explain_missing_header(const char *message, Error *error) {
     error_note(error, "If it is in another folder, name that with -I.");
 }
 
+// Of a texture or surface reference. Later errors follow from the first.
+static void explain_reference(const char *message, const Error *first, Error *error) {
+    bool is_surface = strstr(message, "cudaBindSurface") || strstr(message, "'surface' does not");
+    bool is_texture = strstr(message, "indTexture") || strstr(message, "'texture' does not");
+    if (error == first && (is_surface || is_texture)) hint_add_texture_objects(is_surface, error);
+}
+
 // A line's later errors follow from its first.
 static bool is_same_line(const Error *error, Span place) {
     if (!error->file || !place.source) return false;
@@ -106,6 +114,7 @@ bool messages_of_compiler(BuildJob *job, const BuildTool *compiler, Error *error
             last = error_append(error);
             error_at(last, narrow(&job->arena, last_place, message), "%s", message);
             explain_missing_header(message, last);
+            explain_reference(message, error, last);
         } else if (last && strstr(line.text, "did you forget")) {
             error_note(last, "%s", line.text + strlen("note: "));
         }

@@ -34,7 +34,8 @@ typedef enum ExprMeaning {
     MEANS_ITSELF,   // what its kind says; for a name, whatever C++ makes of it
     MEANS_VARIABLE, // a name: one of the prompt's variables
     MEANS_BUFFER,   // a name: a buffer, or a device variable
-    MEANS_SUMMARY,  // sizeof, or a function of eval/summary.h, of many elements; worked out once
+    // sizeof, a function of eval/summary.h or a texture, of many elements; worked out once
+    MEANS_SUMMARY,
     MEANS_DEVICE_VALUE, // a call or other C++, which one thread of the device worked out
 
     // Only in code for the device:

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "device/addresses.h"
+#include "device/texture.h"
 #include "ptx/ptx.h"
 #include "runtime/limits.h"
 
@@ -62,6 +63,7 @@ int api_code_of_fault(FaultKind kind) {
     case FAULT_ASSERT: return cudaErrorAssert;
     case FAULT_TRAP: return cudaErrorLaunchFailure;
     case FAULT_WATCHDOG: return cudaErrorLaunchTimeout;
+    case FAULT_BAD_HANDLE:
     case FAULT_DEADLOCK: return cudaSuccess;
     default: return cudaErrorIllegalAddress;
     }
@@ -177,11 +179,17 @@ static void note_host_arguments(Runtime *runtime, const LaunchRequest *request, 
     }
 }
 
+static int code_of_surface_fault(const Fault *fault) {
+    if (surface_fault_axis(fault) == SURFACE_MISALIGNED_X) return cudaErrorMisalignedAddress;
+    return surface_fault_axis(fault) >= SURFACE_SHAPE ? cudaSuccess : cudaErrorIllegalAddress;
+}
+
 int api_explain_fault(Runtime *runtime, const LaunchRequest *request, const Fault *fault,
                       Error *error) {
     if (fault->cause >= CAUSE_PRIVATE_ARGUMENT) return cudaSuccess;
     if (fault->kind == FAULT_OTHER && runtime_info(runtime)->is_simulator) return cudaSuccess;
     if (fault->driver_code == cudaErrorLaunchFailure) return cudaErrorLaunchFailure;
+    if (fault->kind == FAULT_SURFACE) return code_of_surface_fault(fault);
     if (!fault->instruction) note_host_arguments(runtime, request, error);
     if (fault->kind != FAULT_OUT_OF_BOUNDS || !fault->instruction)
         return api_code_of_fault(fault->kind);

@@ -1,5 +1,7 @@
 #include "program/latest.h"
 
+#include "runtime/textures.h"
+
 // A larger input has no copy unless the program itself writes it.
 enum { LARGEST_INPUT_KEPT = 256 << 20 };
 
@@ -29,6 +31,7 @@ static bool is_argument(const RunningProgram *program, const Buffer *buffer) {
     for (size_t at = 0; at + sizeof(DeviceAddress) <= latest->param_bytes; at += 8) {
         DeviceAddress address = scalar_load(SCALAR_U64, (const char *)latest->params + at).u;
         if (address - buffer->address <= buffer->bytes) return true;
+        if (textures_buffer(program->runtime, address) == buffer) return true;
     }
     return false;
 }

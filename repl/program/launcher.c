@@ -6,6 +6,7 @@
 #include "program/kernels.h"
 #include "program/latest.h"
 #include "program/pages.h"
+#include "program/textures.h"
 #include "ptx/ptx.h"
 
 // A failure that leaves this as it is, such as a time-out, stops the program as a deadlock does.
@@ -214,6 +215,7 @@ static int serve(RunningProgram *program, ProgramKernel *entry, bool was_paused,
     if (!pages_end_epoch(program, &error)) return program_fail(program, &error);
     if (program->options.is_inspected && !program->fault_code && !is_library) {
         latest_forget(program);
+        program_textures_end_destroyed(program);
         allocations_hide_freed(&program->allocations);
         latest_begin(program);
     }

@@ -8,6 +8,7 @@
 #include "program/latest.h"
 #include "program/launcher.h"
 #include "program/pages.h"
+#include "program/textures.h"
 
 static int give_lesson(RunningProgram *program, int code, Error *lesson) {
     code = lessons_of_check(&program->lessons, program->request.site, code, lesson);
@@ -58,6 +59,7 @@ int memory_serve_allocate(RunningProgram *program) {
     if (!wanted.bytes) return cudaSuccess;
     const char *name;
     const Type *element = read_label(program, &name);
+    if (wanted.texels.width) element = NULL;
     Error error = {0};
     int code = api_check_allocation(program->runtime, request->function, name, element,
                                     wanted.bytes, &error);
@@ -69,6 +71,7 @@ int memory_serve_allocate(RunningProgram *program) {
     if (!allocation && error_is_interrupt(&error)) return program_fail(program, &error);
     if (!allocation) return give_lesson(program, cudaErrorMemoryAllocation, &error);
     if (wanted.memory != PROTOCOL_DEVICE) pages_add(program, allocation, true);
+    if (wanted.texels.width) program_textures_label_array(program, allocation, &wanted.texels);
     log_bytes(program, NULL, allocation->buffer->name, wanted.bytes);
     program->reply.values[0] = allocation->buffer->address;
     return cudaSuccess;
@@ -111,6 +114,7 @@ int memory_serve_reset(RunningProgram *program) {
     if (!pages_end_epoch(program, &error)) return program_fail(program, &error);
     program->reply.is_sticky = false;
     program->fault_code = 0;
+    program_textures_retire_all(program);
     // Freeing one can release older ones that were kept, so the list is copied first.
     VEC(ProgramAllocation *) live = {0};
     for (ProgramAllocation *each = program->allocations.oldest; each; each = each->newer)

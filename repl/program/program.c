@@ -11,6 +11,7 @@
 #include "program/launcher.h"
 #include "program/pages.h"
 #include "program/requests.h"
+#include "program/textures.h"
 
 static bool start_process(RunningProgram *program, Error *error) {
     const ProgramOptions *options = &program->options;
@@ -192,6 +193,7 @@ void program_close(RunningProgram *program) {
     if (!program) return;
     program_process_close(&program->process);
     latest_forget(program);
+    program_textures_end_all(program);
     allocations_close(&program->allocations);
     kernels_free(program);
     VEC_FREE(&program->pages.written);

@@ -5,6 +5,7 @@
 #include "program/launcher.h"
 #include "program/memory.h"
 #include "program/pages.h"
+#include "program/textures.h"
 
 static int serve_record(RunningProgram *program) {
     const ProtocolRequest *request = &program->request;
@@ -137,6 +138,8 @@ static const RequestHandler handlers[PROTOCOL_KINDS] = {
     [PROTOCOL_WAIT_EVENT] = {serve_wait_event, false},
     [PROTOCOL_SYNCHRONIZE] = {serve_synchronize, false},
     [PROTOCOL_ELAPSED] = {serve_elapsed, false},
+    [PROTOCOL_CREATE_TEXTURE] = {program_textures_serve_create, true},
+    [PROTOCOL_DESTROY_TEXTURE] = {program_textures_serve_destroy, true},
     [PROTOCOL_RESET] = {memory_serve_reset, false},
     [PROTOCOL_OUTPUT] = {serve_output, false},
     [PROTOCOL_REFUSED] = {serve_refused, false},

@@ -82,6 +82,8 @@ struct RunningProgram {
     ProgramLessons lessons;
     ProgramAllocations allocations;
     VEC(ProgramAllocation *) managed_variables;
+    VEC(uint64_t) textures; // the latest handle in each slot, or 0
+    VEC(uint64_t) destroyed_textures;
     HostPages pages;
     PendingWork pending;
     ProgramTimeline timeline;

@@ -68,7 +68,12 @@ static void add_uses(PtxTextureUse *use, const PtxFunction *function, const bool
         const PtxOperand *handle = ptx_texture_handle(instruction);
         if (!handle) continue;
         use->has_any = true;
+        use->fetches |= ptx_reads_texture(instruction);
         use->writes_surfaces |= !ptx_result(instruction);
+        if (ptx_fetches_linear_memory(instruction))
+            use->fetches_linear_memory = true;
+        else if (ptx_reads_texture(instruction) && ptx_has_modifier(instruction, "1d"))
+            use->samples_rows = true;
         if (!is_computed || is_computed[handle->index]) use->takes_only_arguments = false;
     }
 }

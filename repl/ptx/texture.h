@@ -16,6 +16,12 @@ static inline bool ptx_reads_texture(const PtxInstruction *instruction) {
     return instruction->opcode == PTX_OP_TEX || instruction->opcode == PTX_OP_TLD4;
 }
 
+// As tex1Dfetch does.
+static inline bool ptx_fetches_linear_memory(const PtxInstruction *instruction) {
+    if (instruction->opcode != PTX_OP_TEX || instruction->types[1] != PTX_S32) return false;
+    return ptx_has_modifier(instruction, "1d");
+}
+
 static inline bool ptx_accesses_surface(const PtxInstruction *instruction) {
     PtxOpcode opcode = instruction->opcode;
     return opcode == PTX_OP_SULD || opcode == PTX_OP_SUST || opcode == PTX_OP_SURED;
@@ -30,7 +36,8 @@ bool ptx_surface_address(const PtxInstruction *instruction, PtxTexelAddress *add
 
 typedef struct PtxTextureUse {
     bool has_any;
-    bool writes_surfaces;
+    bool fetches, writes_surfaces;
+    bool fetches_linear_memory, samples_rows; // with tex1Dfetch, and with tex1D
     bool takes_only_arguments; // each handle is loaded straight from a parameter of the kernel
 } PtxTextureUse;
 

@@ -110,6 +110,13 @@ static bool has_counted_stores(const KernelRun *dry, bool is_whole) {
     return is_whole && dry->result.status == LAUNCH_FINISHED && !verdict_has_findings(dry);
 }
 
+// A GPU does not tell which texels it fetched.
+static void take_unwritten_texels(KernelRun *run, const KernelRun *dry) {
+    VEC_EACH (read, &dry->result.unwritten) {
+        if (ptx_reads_texture(read->instruction)) VEC_PUSH(&run->result.unwritten, *read);
+    }
+}
+
 static bool run_both(KernelRun *run, KernelRun *dry, Error *error) {
     bool is_whole = false;
     if (!is_asked(run) && !is_quick(run))
@@ -119,6 +126,7 @@ static bool run_both(KernelRun *run, KernelRun *dry, Error *error) {
     if (is_whole) limit_wait(run, dry);
     run->counts_stores = run->request->counts_on_gpu && !has_counted_stores(dry, is_whole);
     if (!run_start(run, error)) return false;
+    take_unwritten_texels(run, dry);
     if (is_whole) return judge_both(run, dry, error);
     return verdict_give(run, NULL, error);
 }

@@ -33,14 +33,15 @@ static bool repeat_on_replica(const KernelRun *run, Error *error) {
 static bool watch_on_replica(const KernelRun *run, Error *error) {
     const char *title = run->request->title;
     Error failure = {0};
+    const char *why = "the GPU's log cannot hold the events of";
+    if (run->footprint->survey->textures.fetches) why = "a GPU does not tell the texels fetched by";
     if (repeat_on_replica(run, &failure)) {
-        error_set(error_append(verdict_warnings(run)),
-                  "the GPU's log cannot hold the events of %s, so these are the simulator's",
+        error_set(error_append(verdict_warnings(run)), "%s %s, so these are the simulator's", why,
                   title);
         return true;
     }
     if (!error_is_set(&failure)) {
-        error_set(&failure, "the GPU's log cannot hold the events of %s", title);
+        error_set(&failure, "%s %s", why, title);
         error_note(&failure, "Narrow it, as in `trace ... where blockIdx.x == 0`.");
     }
     if (!error_is_set(error)) error_move(error, &failure);

@@ -23,6 +23,7 @@ uint64_t textures_create(Runtime *runtime, Buffer *buffer, Texture wanted, Error
     }
     uint64_t next_use = (object->texture.handle + TEXTURE_SLOTS) % HANDLE_OF_SURFACE;
     wanted.handle |= HANDLE_MARK | next_use;
+    wanted.allocation = buffer->address;
     *object = (TextureObject){wanted, buffer, .is_live = true};
     buffer->texture_count++;
     return wanted.handle;

@@ -16,7 +16,7 @@ from exported import NVCC, Exported, assert_same, numbers_in_records, run
 
 BINARY = Path(sys.argv.pop(1)).resolve()
 HERE = Path(__file__).resolve().parent
-NAMES = "tutorial names buffers structs loops host mistakes files"
+NAMES = "tutorial textures names buffers structs loops host mistakes files"
 SCRIPTS = [f"{name}.curepl" for name in NAMES.split()]
 SAVED = """small.csv soft.pgm row.bin corner.tsv soft.npy sky.png bodies.csv bodies.npy brain.npy
 deep.png deep.pgm grey.ppm""".split()

@@ -77,7 +77,7 @@ MISTAKES = {
     "lost_printf": (0, "", "warning: the program ended without synchronising"),
     "noticed_assert": (0, "cudaErrorAssert\n", "error: assertion failed in insist<<<1, 1>>>"),
     "null_pointer": (1, "before\n", "error: mistakes crashed with a segmentation fault"),
-    "unsupported": (1, "", "error: curepl does not support a copy of a CUDA array"),
+    "unsupported": (1, "", "error: curepl does not support sparse arrays"),
 }
 
 

@@ -218,9 +218,9 @@ TEST(other_faults_have_their_kinds) {
     fault_of("fault_with_the_lock", shape(2, 2), WORDS, FAULT_OUT_OF_BOUNDS);
     assert_int_equal(
         fault_of("wait_at_two_barriers", shape(2, 64), 0, FAULT_DEADLOCK)->thread_count, 128);
-    const Fault *refusal = fault_of("sample", shape(1, 1), 0, FAULT_OTHER);
-    assert_string_equal(refusal->message, "the simulator does not support textures and surfaces");
-    assert_int_equal(refusal->instruction->opcode, PTX_OP_TEX);
+    const Fault *stray = fault_of("sample", shape(1, 1), 7, FAULT_BAD_HANDLE);
+    assert_int_equal(stray->address, 7);
+    assert_int_equal(stray->instruction->opcode, PTX_OP_TEX);
 
     Launch launch = shape(1, 1);
     launch.writable = (DeviceAddress[]){0};

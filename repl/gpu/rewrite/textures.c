@@ -59,12 +59,14 @@ static void add_axis(const TextureSite *site, SurfaceAxis axis, const PtxOperand
          "%%curepl_low;\n"
          "and.b32 %%curepl_low, %%curepl_low, %d;",
          offsetof(TextureEntry, extents) + axis * sizeof(uint32_t), -(int)size);
+    // A layer has no sign.
+    bool is_layer = axis == SURFACE_Z && !ptx_has_modifier(site->instruction, "3d");
     if (ptx_has_modifier(site->instruction, "clamp"))
         emit(writer,
-             "sub.s32 %%curepl_last, %%curepl_low, %u; min.s32 %%curepl_r, %%curepl_r, "
+             "sub.s32 %%curepl_last, %%curepl_low, %u; min.%c32 %%curepl_r, %%curepl_r, "
              "%%curepl_last;\n"
              "max.s32 %%curepl_r, %%curepl_r, 0;",
-             size);
+             size, is_layer ? 'u' : 's');
     emit(writer, "setp.ge.u32 %%curepl_p, %%curepl_r, %%curepl_low;\n"
                  "and.pred %%curepl_inside, %%curepl_inside, !%%curepl_p;\n"
                  "cvt.u64.u32 %%curepl_c, %%curepl_r;\n"
@@ -74,6 +76,12 @@ static void add_axis(const TextureSite *site, SurfaceAxis axis, const PtxOperand
 
 static void locate_texel(const TextureSite *site, const PtxTexelAddress *address) {
     const PtxOperand *coordinates = address->coordinates;
+    emit(site->writer,
+         "ld.global.nc.u32 %%curepl_r, [%%curepl_entry+%zu]; and.b32 %%curepl_r, %%curepl_r, %u;\n"
+         "setp.eq.u32 %%curepl_p, %%curepl_r, 0;",
+         offsetof(TextureEntry, shapes),
+         surface_shape_bit(address->dimensions, address->layer != NULL));
+    emit_surface_fault(site, SURFACE_SHAPE);
     emit(site->writer, "mov.u64 %%curepl_texel, 0; setp.eq.u32 %%curepl_inside, 0, 0;");
     add_axis(site, SURFACE_Z, address->dimensions > 2 ? &coordinates[2] : address->layer);
     add_axis(site, SURFACE_Y, address->dimensions > 1 ? &coordinates[1] : NULL);
@@ -82,6 +90,11 @@ static void locate_texel(const TextureSite *site, const PtxTexelAddress *address
          "ld.global.nc.u64 %%curepl_b, [%%curepl_entry+%zu];\n"
          "add.u64 %%curepl_texel, %%curepl_texel, %%curepl_b;",
          offsetof(TextureEntry, address));
+    emit(site->writer,
+         "and.b64 %%curepl_b, %%curepl_texel, %u;"
+         "setp.ne.and.u64 %%curepl_p, %%curepl_b, 0, %%curepl_inside;",
+         site->size - 1);
+    emit_surface_fault(site, SURFACE_RAGGED);
 }
 
 // The allocation gets the same values as the card's array, and so needs no copy afterwards.
@@ -117,13 +130,15 @@ static void add_checks(TextureSite *site) {
 static void rewrite_instruction(Writer *writer, const PtxInstruction *instruction,
                                 const PtxOperand *handle) {
     TextureSite site = {writer, instruction, .handle = writer_text(writer, handle->range)};
+    size_t member = offsetof(TextureEntry, card_handle);
+    if (ptx_fetches_linear_memory(instruction)) member = offsetof(TextureEntry, linear_handle);
     writer_insert(writer, instruction->range.offset);
     emit(writer,
          "cvt.u32.u64 %%curepl_slot, %s; and.b32 %%curepl_slot, %%curepl_slot, %d;\n"
          "mad.wide.u32 %%curepl_entry, %%curepl_slot, %zu, %" PRIu64 ";\n"
          "ld.global.nc.u64 %%curepl_handle, [%%curepl_entry+%zu];",
          site.handle, TEXTURE_SLOTS - 1, sizeof(TextureEntry),
-         (uint64_t)CONTROL_AT(writer->range, textures), offsetof(TextureEntry, card_handle));
+         (uint64_t)CONTROL_AT(writer->range, textures), member);
     if (writer->is_checked) add_checks(&site);
     writer_replace(writer, handle->range);
     emit(writer, "%%curepl_handle");

@@ -16,7 +16,7 @@ static CUarray_format format_of(TexelFormat format) {
 static CUresult create_array(const TexelLayout *layout, uint64_t *handle) {
     CUDA_ARRAY3D_DESCRIPTOR array = {layout->width,           layout->height,
                                      layout->depth,           format_of(layout->format),
-                                     layout->format.channels, layout->flags};
+                                     layout->format.channels, layout->flags & ~ARRAY_ALSO_LINEAR};
     if (layout->levels)
         return driver.cuMipmappedArrayCreate((CUmipmappedArray *)handle, &array, layout->levels);
     return driver.cuArray3DCreate((CUarray *)handle, &array);

@@ -108,6 +108,12 @@ void events_print(const Block *block, const PrintfEvent *event) {
     TELL(block->grid, block->views, print, event)
 }
 
+void events_texture(const Gang *gang, const Op *op, Mask lanes, const Texture *texture,
+                    TexelClass wanted) {
+    TextureEvent event = {op->instruction, events_threads(gang, lanes), texture, wanted};
+    TELL(gang->block->grid, gang->block->views, texture, &event)
+}
+
 void events_branch(const Gang *gang, const Op *op, Mask taken) {
     BranchEvent event = {.instruction = op->instruction,
                          .threads = events_threads(gang, gang->active)};

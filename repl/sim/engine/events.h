@@ -35,5 +35,7 @@ void events_run(const Gang *gang, const Op *op, uint32_t count);
 void events_step(const Block *block, const StepEvent *event);
 void events_step_result(const Block *block, const StepEvent *event);
 void events_print(const Block *block, const PrintfEvent *event);
+void events_texture(const Gang *gang, const Op *op, Mask lanes, const Texture *texture,
+                    TexelClass wanted);
 void events_branch(const Gang *gang, const Op *op, Mask taken);
 void events_exit(const Gang *gang, const Op *op, Mask lanes, bool faulted);

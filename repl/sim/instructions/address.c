@@ -10,7 +10,7 @@ static const Op *run_local_address(Gang *gang, const Op *op) {
 
 Operand address_lower_variable(Lowering *lowering, const PtxVariable *variable, int64_t offset) {
     uint64_t address = lowering->program->addresses[variable->index];
-    if (!variable->type) lower_refuse(lowering, "textures and surfaces");
+    if (!variable->type) lower_refuse(lowering, "texture and surface references");
     if (!address)
         lower_refuse(lowering, arena_printf(&lowering->program->arena,
                                             "`%s`, which is not defined here", variable->name));

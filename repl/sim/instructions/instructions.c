@@ -14,7 +14,6 @@ static void lower_wmma(Lowering *lowering) {
     (computes ? compute_lower : matrix_lower_access)(lowering);
 }
 
-#define TEXTURES "textures and surfaces"
 #define CLUSTERS "thread block clusters"
 
 // All other opcodes compute.
@@ -58,20 +57,16 @@ static const struct {
     [PTX_OP_STACKRESTORE] = {.lower = stack_lower_restore},
     [PTX_OP_STACKSAVE] = {.lower = stack_lower_save},
     [PTX_OP_STMATRIX] = {.lower = matrix_lower_access},
+    [PTX_OP_SULD] = {.lower = texture_lower_surface},
+    [PTX_OP_SUST] = {.lower = texture_lower_surface},
+    [PTX_OP_TEX] = {.lower = texture_lower_fetch},
+    [PTX_OP_TLD4] = {.lower = texture_lower_fetch},
     [PTX_OP_TRAP] = {.lower = control_lower_trap},
     [PTX_OP_WMMA] = {.lower = lower_wmma},
 
     [PTX_OP_GETCTARANK] = {.missing_feature = CLUSTERS},
-    [PTX_OP_ISTYPEP] = {.missing_feature = TEXTURES},
     [PTX_OP_MAPA] = {.missing_feature = CLUSTERS},
-    [PTX_OP_SULD] = {.missing_feature = TEXTURES},
-    [PTX_OP_SUQ] = {.missing_feature = TEXTURES},
-    [PTX_OP_SURED] = {.missing_feature = TEXTURES},
-    [PTX_OP_SUST] = {.missing_feature = TEXTURES},
     [PTX_OP_TENSORMAP] = {.missing_feature = "tensor maps"},
-    [PTX_OP_TEX] = {.missing_feature = TEXTURES},
-    [PTX_OP_TLD4] = {.missing_feature = TEXTURES},
-    [PTX_OP_TXQ] = {.missing_feature = TEXTURES},
     [PTX_OP_WGMMA] = {.missing_feature = "wgmma instructions"},
 };
 

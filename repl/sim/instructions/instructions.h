@@ -32,6 +32,8 @@ void step_lower_result(Lowering *lowering);
 void sync_lower_barrier(Lowering *lowering);
 void sync_lower_fence(Lowering *lowering);
 void sync_lower_sleep(Lowering *lowering);
+void texture_lower_fetch(Lowering *lowering);
+void texture_lower_surface(Lowering *lowering);
 void transfer_lower_load(Lowering *lowering);
 void transfer_lower_store(Lowering *lowering);
 

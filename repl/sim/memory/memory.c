@@ -14,7 +14,7 @@
 // power of two from landing in a neighbour.
 #define PRIVATE_START (UINT64_C(1) << 52)
 #define PRIVATE_SPACING ((UINT64_C(1) << 38) + (UINT64_C(0x9E37) << 20))
-enum { PRIVATE_PLACES = 1 << 20, ALIGNMENT = 256, SMALL_BYTES = 64 << 10 };
+enum { PRIVATE_PLACES = 1 << 20, ALIGNMENT = 512, SMALL_BYTES = 64 << 10 };
 enum { HEADROOM_BYTES = 128 << 20 };
 
 // A container may have less than the host.

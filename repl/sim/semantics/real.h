@@ -23,6 +23,7 @@ typedef struct Format {
     bool lacks_infinity; // e4m3, whose last exponent holds numbers and a single NaN
 } Format;
 
+#define FORMAT_F16 ((Format){5, 10, false})
 #define FORMAT_F32 ((Format){8, 23, false})
 #define FORMAT_F64 ((Format){11, 52, false})
 

@@ -225,9 +225,9 @@ static void large_array() {
 }
 
 static void unsupported() {
-    cudaMemcpy3DParms copy = {};
-    copy.srcArray = (cudaArray_t)filled();
-    cudaMemcpy3D(&copy); // unsupported
+    cudaArray_t array;
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+    cudaMallocArray(&array, &format, 4, 4, cudaArraySparse); // unsupported
 }
 
 static void hang() {

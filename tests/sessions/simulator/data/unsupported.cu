@@ -6,10 +6,6 @@ __global__ void plain(int *out) {
     out[threadIdx.x] = cg::this_grid().thread_rank();
 }
 
-__global__ void textured(int *out, cudaTextureObject_t texture) {
-    *out = tex1Dfetch<int>(texture, 0);
-}
-
 __global__ void __cluster_dims__(2, 1, 1) clustered() {
     cg::this_cluster().sync();
 }
