@@ -64,7 +64,8 @@ static void hand_over_fault(const KernelRun *run) {
 static Evidence evidence_of(const KernelRun *run, const KernelRun *checker) {
     const KernelRun *as_written = run->as_written;
     Evidence evidence = {.diagnostics = run->diagnostics, .result = &run->result};
-    evidence.drops_garbage = kernel_notes(run->request->kernel)->garbage == GARBAGE_DROPPED;
+    if (run->request->kernel) // queued launches are judged together, without one
+        evidence.drops_garbage = kernel_notes(run->request->kernel)->garbage == GARBAGE_DROPPED;
     if (checker) evidence.compiled = checker->checks;
     evidence.of_children[0] = &run->family.findings;
     if (checker && checker != run) evidence.of_children[1] = &checker->family.findings;

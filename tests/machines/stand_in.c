@@ -339,6 +339,8 @@ static const struct {
     {"cuLinkAddData", add_to_link}, {"cuLinkComplete", complete_link}, {"cuModuleLoadDataEx", load},
     {"cuModuleUnload", succeed}, {"cuModuleGetFunction", get_function},
     {"cuFuncGetAttribute", get_function_attribute}, {"cuLaunchKernel", launch},
+    {"cuArray3DCreate", succeed}, {"cuArrayDestroy", succeed}, {"cuMemcpy3DAsync", succeed},
+    {"cuTexObjectCreate", succeed}, {"cuTexObjectDestroy", succeed},
     {"cuGetProcAddress", cuGetProcAddress},
 };
 // clang-format on

@@ -12,6 +12,26 @@ from support.terminal import CTRL_C, PROMPT
 
 WORKER = Path(BINARY).with_name("curepl-gpu")
 
+QUEUED = """
+__global__ void add(int *a, int b, cudaTextureObject_t t) { *a += b + tex1D<int>(t, 0); }
+
+int main() {
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+    cudaResourceDesc resource = {cudaResourceTypeArray};
+    cudaTextureDesc sampling = {};
+    cudaTextureObject_t texture;
+    cudaMallocArray(&resource.res.array.array, &format, 1);
+    cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+    int sum = 0, *on_device;
+    cudaMalloc(&on_device, sizeof sum);
+    cudaMemset(on_device, 0, sizeof sum);
+    for (int i = 0; i < 2; i++) add<<<1, 1>>>(on_device, 21, texture);
+    cudaMemcpy(&sum, on_device, sizeof sum, cudaMemcpyDeviceToHost);
+    cudaFreeArray(resource.res.array.array);
+    return sum;
+}
+"""
+
 
 class Start(Played):
     def check_falls_back(self, reason, binary=BINARY):
@@ -46,6 +66,13 @@ class Start(Played):
     def test_a_card_with_no_room_for_a_context(self):
         self.play(context_error=2)
         self.check_falls_back("out of memory")
+
+
+class Queue(Played):
+    def test_a_programs_unchecked_launches_and_their_texture(self):
+        self.write("queued.cu", QUEUED)
+        run = self.sh("curepl --device gpu -e 'set checks off' --run queued.cu")
+        self.assertEqual(run, (42, "", ""))
 
 
 class Recovery(Played):
