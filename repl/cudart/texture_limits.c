@@ -63,7 +63,8 @@ void texture_limits_put(struct cudaDeviceProp *properties) {
 int texture_limits_find(enum cudaDeviceAttr attribute) {
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         if (limits[i].attribute == attribute) return limits[i].value;
-    return attribute == cudaDevAttrMaxTexture1DLinearWidth ? TEXELS_MOST_LINEAR : 0;
+    // NVIDIA's is less than what cudaDeviceGetTexture1DLinearMaxWidth gives.
+    return attribute == cudaDevAttrMaxTexture1DLinearWidth ? 1 << 28 : 0;
 }
 
 static cudaError_t give_linear_width(size_t *width, int device) {

@@ -7,6 +7,7 @@ from support.case import Case
 
 TESTS = Path(__file__).resolve().parents[1]
 CONFORMANCE = TESTS / "conformance/textures.cu"
+CODES = TESTS / "programs/runtime/texture_codes.cu"
 
 PROGRAM = """
 #include <cstdio>
@@ -48,6 +49,22 @@ int main(int argc, char **argv) {
 }
 """
 
+# Without checks, a GPU can stop a kernel only by ending its worker.
+STOPPED = """
+__global__ void bump(cudaSurfaceObject_t s) { surf2Dwrite(surf2Dread<float>(s, 4, 0) + 2, s, 4, 0); }
+__global__ void stall() { for (long long start = clock64(); clock64() - start < 4000000000;) {} }
+alloc float image[1][2] = {{0, 0}}, out[1]
+cudaTextureObject_t t = texture(image, linear)
+cudaSurfaceObject_t s = surface(image)
+set checks off
+for pass in 1:3 {
+    bump<<<1, 1>>>(s)
+    fill out[i] = tex2D<float>(t, 1, 0.5f)
+    expect out[0] == pass
+    set timeout 0.05; expect error stall<<<1, 1>>>(); set timeout off
+}
+"""
+
 
 class Textures(Case):
     def curepl(self, *words):
@@ -59,6 +76,10 @@ class Textures(Case):
             with self.subTest(checks=checks):
                 run = self.curepl("-e", f"set checks {checks}", "--strict", "--run", CONFORMANCE)
                 self.assertEqual((run[0], run[1].splitlines()), (0, recorded), run[2])
+
+    def test_error_codes_are_nvidias(self):
+        _, output, _ = self.curepl("--run", CODES)
+        self.assertEqual(output.splitlines(), CODES.with_suffix(".txt").read_text().splitlines())
 
     def test_a_program_and_its_mistakes(self):
         self.write("twice.cu", PROGRAM)
@@ -82,3 +103,8 @@ class Textures(Case):
         statements = "main(); fill arrays_2 = 0; launch; expect arrays_2[1] == {128, 160, 192}"
         status, _, errors = self.curepl("twice.cu", "-e", statements)
         self.assertEqual((status, errors), (0, ""))
+
+    def test_objects_outlast_a_gpus_worker(self):
+        self.write("stop.curepl", STOPPED)
+        status, _, errors = self.curepl("stop.curepl")
+        self.assertEqual(status, 0, errors)
