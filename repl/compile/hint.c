@@ -200,5 +200,9 @@ void hint_add(SourceProgram *program, const char *message, Error *error) {
         error_note(error, "`curepl --doctor` shows which of CUDA's headers are installed.");
     if (strstr(message, "texture is not a template")) hint_add_texture_objects(false, error);
     if (strstr(message, "surface is not a template")) hint_add_texture_objects(true, error);
+    const char *overloaded = quoted_after(arena, message, "overloaded function \"");
+    if (overloaded && strncmp(overloaded, "tex", 3) == 0)
+        error_note(error, "A fetch names its type, of at most 32 bits a channel: `%s<float>`.",
+                   overloaded);
     cure_add(arena, error);
 }

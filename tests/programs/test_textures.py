@@ -51,14 +51,14 @@ int main(int argc, char **argv) {
 
 # Without checks, a GPU can stop a kernel only by ending its worker.
 STOPPED = """
-__global__ void bump(cudaSurfaceObject_t s) { surf2Dwrite(surf2Dread<float>(s, 4, 0) + 2, s, 4, 0); }
+__global__ void up(cudaSurfaceObject_t s) { surf2Dwrite(surf2Dread<float>(s, 4, 0) + 2, s, 4, 0); }
 __global__ void stall() { for (long long start = clock64(); clock64() - start < 4000000000;) {} }
 alloc float image[1][2] = {{0, 0}}, out[1]
 cudaTextureObject_t t = texture(image, linear)
 cudaSurfaceObject_t s = surface(image)
 set checks off
 for pass in 1:3 {
-    bump<<<1, 1>>>(s)
+    up<<<1, 1>>>(s)
     fill out[i] = tex2D<float>(t, 1, 0.5f)
     expect out[0] == pass
     set timeout 0.05; expect error stall<<<1, 1>>>(); set timeout off
@@ -108,3 +108,7 @@ class Textures(Case):
         self.write("stop.curepl", STOPPED)
         status, _, errors = self.curepl("stop.curepl")
         self.assertEqual(status, 0, errors)
+
+    def test_a_fetch_without_its_type(self):
+        _, _, errors = self.curepl("-e", "alloc float a[2][2]; print tex2D(texture(a), 0, 0)")
+        self.assertIn("`tex2D<float>`", errors)
