@@ -174,7 +174,7 @@ def oclgrind_script(workload: Workload) -> str:
     shapes = (
         " ".join(map(str, (*shape, 1, 1)[:3])) for shape in (workload.threads, workload.block)
     )
-    buffers = [f"<size={4 * workload.count} fill={value}>" for value in (1, 1, 0)]
+    buffers = [f"<size={4 * workload.elements} fill={value}>" for value in (1, 1, 0)]
     size = f"<size=4 fill={workload.size}>"
     return "\n".join([str(SOURCE), workload.kernel, *shapes, *buffers, size, ""])
 

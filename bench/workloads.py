@@ -34,7 +34,7 @@ class Workload(NamedTuple):
         return (self.size,) * len(self.block)
 
     @property
-    def count(self) -> int:
+    def elements(self) -> int:
         return int(self.size ** len(self.block)) * self.values_a_thread
 
     @property
@@ -56,12 +56,12 @@ class Workload(NamedTuple):
         numpy = need_numpy()
         random = numpy.random.default_rng(1)
         if self.first_type == "float32":
-            first = random.random(self.count, "float32")
+            first = random.random(self.elements, "float32")
         else:
-            top = min(self.count, numpy.iinfo(self.first_type).max + 1)
-            first = random.integers(0, top, self.count, self.first_type)
-        second = random.random(self.count, "float32")
-        return [first, second, numpy.zeros(self.count, self.output_type)]
+            top = min(self.elements, numpy.iinfo(self.first_type).max + 1)
+            first = random.integers(0, top, self.elements, self.first_type)
+        second = random.random(self.elements, "float32")
+        return [first, second, numpy.zeros(self.elements, self.output_type)]
 
     def open(self, bench: Bench, arrays: list[Any], **environment: str) -> Conversation:
         """A session that has the kernel, the arrays as a, b and c, and checks off."""

@@ -5,6 +5,9 @@
 
 #define OUT_OF_LINE __attribute__((noinline)) static
 
+// Memory is worth prefetching if there is too much of it for the host's nearer caches.
+enum { STREAMED_BYTES = 2 << 20, TO_SECOND_CACHE = 2 };
+
 // A GPU keeps only 32 bits of an address in the shared space, so an unsigned index may wrap.
 ALWAYS_INLINE uint64_t generic_address(const Access *access, uint64_t given) {
     given += access->displacement;
@@ -180,6 +183,14 @@ static void index_copies(Gang *gang, const GangPlace *place, Target *target) {
     target->scale = 1;
 }
 
+// The host keeps more prefetches under way at once than it does loads.
+static void prefetch_indexed(const Gang *gang, const Target *target) {
+    for (size_t lane = gang->extent.rows.first, end = gang->extent.rows.end; lane < end; lane++) {
+        uintptr_t address = target->address.base + target->scale * target->indices[lane];
+        __builtin_prefetch((const void *)address, 0, TO_SECOND_CACHE);
+    }
+}
+
 static bool aim_indexed(Gang *gang, const Op *op, const Access *access, const Indexing *indexing,
                         AccessPart *part, Target *target) {
     Worker *worker = gang->worker;
@@ -187,6 +198,8 @@ static bool aim_indexed(Gang *gang, const Op *op, const Access *access, const In
     target->address.base = part->place.bytes + part->affine.base;
     target->indices = indexing->indices;
     target->scale = indexing->scale;
+    if (part->high - part->low >= STREAMED_BYTES && gang->extent.is_dense)
+        prefetch_indexed(gang, target);
     worker->fuel -= 4;
     if (admit_is_needed(gang, access, part->place.region, part->high)) {
         spell_out(gang, &worker->offsets, part->affine.base, indexing->indices, indexing->scale);
@@ -287,6 +300,16 @@ ALWAYS_INLINE uint64_t guess_ahead(AccessSite *site, uint64_t offset) {
     return is_steady ? ACCESSES_AHEAD * move : 0;
 }
 
+// Left to itself, the host fetches a stream only while an op copies from it.
+OUT_OF_LINE void prefetch_line(const Gang *gang, const Access *access, AccessSite *site,
+                               uint64_t span, const Target *target) {
+    if (target->address.strides[0] > 4 * access->size) return;
+    uint64_t start = affine_line_start(gang, &target->address), ahead = guess_ahead(site, start);
+    if (ahead <= span) return;
+    for (uint64_t done = 0; done <= span; done += CACHE_LINE)
+        __builtin_prefetch((const void *)(start + ahead + done), 0, TO_SECOND_CACHE);
+}
+
 // `target->address` has the offsets in the region.
 ALWAYS_INLINE bool admit_affine(Gang *gang, const Op *op, const Access *access, uint64_t low,
                                 uint64_t high, const Target *target) {
@@ -314,6 +337,7 @@ ALWAYS_INLINE bool aim_affine(Gang *gang, const Access *access, AccessSite *site
     }
     if (affine_is_linear(gang, &target->address)) {
         target->form = TARGET_LINE;
+        if (site->size >= STREAMED_BYTES) prefetch_line(gang, access, site, span, target);
     } else {
         target->form = TARGET_ROWS;
         target->ahead = guess_ahead(site, target->address.base);
@@ -436,8 +460,8 @@ OUT_OF_LINE bool resolve_by_base(Gang *gang, const Op *op, const Access *access,
 
 // Mostly at most one source varies, and rises with threadIdx, in the region of the last time.
 bool access_resolve(Gang *gang, const Op *op, const Access *access, Target *target) {
-    Spread base = op_source(gang, op, 0)->spread;
-    Spread index = access->scale ? op_source(gang, op, 1)->spread : SPREAD_UNIFORM;
+    LaneSpread base = op_source(gang, op, 0)->spread;
+    LaneSpread index = access->scale ? op_source(gang, op, 1)->spread : SPREAD_UNIFORM;
     if (base == SPREAD_AFFINE && index == SPREAD_UNIFORM)
         return resolve_by_base(gang, op, access, target);
     if (base != SPREAD_UNIFORM || index == SPREAD_LANES)

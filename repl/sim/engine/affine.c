@@ -128,7 +128,7 @@ ALWAYS_INLINE bool apply(const Gang *gang, const Op *op, AffineRule rule, Affine
 // The later rules take longer than it does to compute a uniform result outright.
 ALWAYS_INLINE const Op *run_by_rule(Gang *gang, const Op *op, AffineRule rule) {
     Handler *otherwise = rule == RULE_DIV || rule == RULE_REM ? lanes_run_division : lanes_run;
-    Spread spread = op_spread(gang, op);
+    LaneSpread spread = op_spread(gang, op);
     if (spread & SPREAD_LANES || (spread == SPREAD_UNIFORM && rule > RULE_SHL))
         return otherwise(gang, op);
     Affine out;

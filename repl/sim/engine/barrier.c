@@ -128,8 +128,9 @@ static void put_result(Gang *gang, const Path *path, Mask lanes, const Party *pa
 
 static void release_gang(Gang *gang, unsigned number, const Party *party) {
     Mask leaving = party->lanes.gangs[number_of(gang)];
-    Path *only = gang->paths.count == 1 ? gang->paths.items : NULL;
-    if (only && only->state == PATH_AT_BARRIER + number && mask_equal(only->lanes, leaving)) {
+    Path *only = gang->paths.items;
+    if (gang->paths.count == 1 && only->state == PATH_AT_BARRIER + number &&
+        mask_equal(only->lanes, leaving)) {
         if (only->op->result_count) put_result(gang, only, leaving, party);
         only->op++;
         only->state = PATH_READY;

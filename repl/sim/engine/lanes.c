@@ -51,7 +51,7 @@ const Op *lanes_run(Gang *gang, const Op *op) {
     const RegisterValue *a = op_source(gang, op, 0), *b = op_source(gang, op, 1),
                         *c = op_source(gang, op, 2);
     const SimdOperation *operation = &gang->simd->operations[op->operation];
-    Spread spread = a->spread | b->spread | c->spread;
+    LaneSpread spread = a->spread | b->spread | c->spread;
     if (spread == SPREAD_UNIFORM) {
         uint64_t bits = operation->scalar(a->affine.base, b->affine.base, c->affine.base);
         op_put_affine(gang, op, (Affine){.base = bits});

@@ -16,7 +16,7 @@ static inline bool lanes_compute(const Gang *gang, const Op *op, Lanes *out, uns
     return gang->simd->operations[op->operation].lanes(out, a, b, c, warps);
 }
 
-static inline Spread op_spread(const Gang *gang, const Op *op) {
+static inline LaneSpread op_spread(const Gang *gang, const Op *op) {
     return op_source(gang, op, 0)->spread | op_source(gang, op, 1)->spread |
            op_source(gang, op, 2)->spread;
 }

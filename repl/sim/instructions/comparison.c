@@ -88,7 +88,7 @@ __attribute__((noinline)) static void compare_generally(const Gang *gang, const 
 }
 
 // Of sources that are not both uniform.
-ALWAYS_INLINE Mask compare(const Gang *gang, const Op *op, Spread spread) {
+ALWAYS_INLINE Mask compare(const Gang *gang, const Op *op, LaneSpread spread) {
     const Comparison *comparison = op->detail;
     bool has_ranges = comparison->has_ranges && !(spread & SPREAD_LANES);
     Mask holds;
@@ -102,7 +102,7 @@ ALWAYS_INLINE Mask compare(const Gang *gang, const Op *op, Spread spread) {
 
 static const Op *run_comparison(Gang *gang, const Op *op) {
     const Comparison *comparison = op->detail;
-    Spread spread = op_source(gang, op, 0)->spread | op_source(gang, op, 1)->spread;
+    LaneSpread spread = op_source(gang, op, 0)->spread | op_source(gang, op, 1)->spread;
     if (spread == SPREAD_UNIFORM) {
         op_put_mask(gang, op, mask_filled(compare_uniform(gang, op) != comparison->negated));
     } else {
@@ -113,7 +113,7 @@ static const Op *run_comparison(Gang *gang, const Op *op) {
 
 static const Op *run_comparing_branch(Gang *gang, const Op *op) {
     const Comparison *comparison = op->detail;
-    Spread spread = op_source(gang, op, 0)->spread | op_source(gang, op, 1)->spread;
+    LaneSpread spread = op_source(gang, op, 0)->spread | op_source(gang, op, 1)->spread;
     if (spread == SPREAD_UNIFORM)
         return branch_take_together(gang, op, compare_uniform(gang, op) != comparison->negated);
     return branch_take(gang, op, compare(gang, op, spread));

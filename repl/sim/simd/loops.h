@@ -47,8 +47,17 @@ enum { ALL_WARPS = (1 << GANG_WARPS) - 1 };
 
 // These are worth the room for a whole gang's code with no loop.
 static inline bool is_common(OperationId id) {
-    if (id >= OPERATION_loose_add && id <= OPERATION_loose_fma) return true;
-    return id == OPERATION_add_f32 || id == OPERATION_mul_f32 || id == OPERATION_fma_f32;
+    switch (id) {
+    case OPERATION_move32:
+    case OPERATION_add32:
+    case OPERATION_mad32:
+    case OPERATION_and32:
+    case OPERATION_xor32:
+    case OPERATION_add_f32:
+    case OPERATION_mul_f32:
+    case OPERATION_fma_f32: return true;
+    default: return id >= OPERATION_loose_add && id <= OPERATION_loose_fma;
+    }
 }
 
 #define COMPUTE_WARP(name, R, A, B, C)                                                             \
@@ -97,7 +106,7 @@ SIMD_OPERATIONS(X)
 #undef X
 
 // A mask is built in a vector and stored whole, so that reading it does not stall.
-typedef u32 WarpWords __attribute__((vector_size(sizeof(Mask)), aligned(_Alignof(Mask))));
+typedef __attribute__((vector_size(sizeof(Mask)), aligned(_Alignof(Mask)))) u32 WarpWords;
 #define ONLY(i)                                                                                    \
     { -(i == 0), -(i == 1), -(i == 2), -(i == 3), -(i == 4), -(i == 5), -(i == 6), -(i == 7) }
 static const WarpWords only_warp[] = {ONLY(0), ONLY(1), ONLY(2), ONLY(3),
@@ -110,8 +119,11 @@ STEP u32 pack_truths(const u32 *truths) {
     for (int i = 0; i < WARP_LANES; i += 16)
         bits |= (u32)_mm512_movepi32_mask(_mm512_load_si512(truths + i)) << i;
 #elif defined(__AVX2__)
-    for (int i = 0; i < WARP_LANES; i += 8)
-        bits |= (u32)_mm256_movemask_ps(_mm256_load_ps((const float *)truths + i)) << i;
+    const __m256i *words = (const __m256i *)truths,
+                  order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(words[0], words[1]),
+                                       _mm256_packs_epi32(words[2], words[3]));
+    bits = _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, order));
 #else
     ACROSS (i, WARP_LANES) bits |= lane_bits[i] & truths[i];
 #endif

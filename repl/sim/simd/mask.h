@@ -8,7 +8,7 @@ enum { MASK_WORDS = GANG_LANES / 64 };
 
 // Whole masks are read and written by halves. A processor stalls on a load that is wider than the
 // stores which it follows.
-typedef uint64_t MaskHalf __attribute__((vector_size(16)));
+typedef __attribute__((vector_size(16))) uint64_t MaskHalf;
 
 typedef union Mask {
     uint32_t warps[GANG_WARPS];
@@ -83,7 +83,7 @@ static inline Mask mask_below(unsigned count) {
 
 // A bit for each warp that has a lane.
 static inline unsigned mask_warps(const Mask *mask) {
-    typedef int32_t Warps __attribute__((vector_size(16)));
+    typedef __attribute__((vector_size(16))) int32_t Warps;
     Warps low = ((Warps)mask->halves[0] == 0) & (Warps){1, 2, 4, 8};
     Warps high = ((Warps)mask->halves[1] == 0) & (Warps){16, 32, 64, 128};
     MaskHalf pairs = (MaskHalf)(low | high);

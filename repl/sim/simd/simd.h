@@ -23,7 +23,7 @@ typedef struct Affine {
 } Affine;
 
 // How a register differs from lane to lane. These are bits, so that several can be tested at once.
-typedef enum Spread { SPREAD_UNIFORM = 0, SPREAD_AFFINE = 1, SPREAD_LANES = 2 } Spread;
+typedef enum LaneSpread { SPREAD_UNIFORM = 0, SPREAD_AFFINE = 1, SPREAD_LANES = 2 } LaneSpread;
 
 // A register of a whole gang. Most integers are uniform or affine in threadIdx, and need no lanes.
 // Bits above the register's width may be anything.
@@ -33,7 +33,7 @@ typedef struct RegisterValue {
         Mask mask;     // a predicate, whatever the rest says
     };
     Lanes *lanes; // its own, or NULL. It keeps them while it has no use for them.
-    Spread spread;
+    LaneSpread spread;
 } RegisterValue;
 
 // Adjacent lanes, as rows of threads.

@@ -30,8 +30,8 @@ REINTERPRET(f32_from, u32, f32)
 REINTERPRET(f64_bits, f64, u64)
 REINTERPRET(f64_from, u64, f64)
 
-typedef u64 Pair __attribute__((vector_size(16)));
-typedef u32 Quad __attribute__((vector_size(16), aligned(4)));
+typedef __attribute__((vector_size(16))) u64 Pair;
+typedef __attribute__((vector_size(16), aligned(4))) u32 Quad;
 
 // Four words from each of four places, to one from each in four others.
 STEP void transpose(u32 *const *to, const u32 *const *from) {

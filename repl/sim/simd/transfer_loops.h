@@ -82,7 +82,6 @@ STEP void copy_words(uint8_t *to, const uint8_t *from, size_t size) {
         for (size_t i = done; i < count && i < done + 7; i++) (to)[i] = one;                       \
     }
 
-// The host follows a stream of whole lines by itself, but not the short rows of a tile.
 #define PREFETCH_ROW(M)                                                                            \
     for (size_t done = 0; done < count * sizeof(M); done += 64)                                    \
     __builtin_prefetch((const void *)(at + done + ahead))
