@@ -1,24 +1,17 @@
 #include "sim/engine/access.h"
 
 #include "sim/engine/admit.h"
-#include "sim/engine/affine.h"
 
 #define OUT_OF_LINE __attribute__((noinline)) static
 
-// Memory is worth prefetching if there is too much of it for the host's nearer caches.
-enum { STREAMED_BYTES = 2 << 20, TO_SECOND_CACHE = 2 };
-
-// A GPU keeps only 32 bits of an address in the shared space, so an unsigned index may wrap.
-ALWAYS_INLINE uint64_t generic_address(const Access *access, uint64_t given) {
-    given += access->displacement;
-    return access->space == PTX_SHARED ? SHARED_ORIGIN + (int32_t)given : given;
-}
+enum { TO_SECOND_CACHE = 2 }; // for a prefetch
 
 OUT_OF_LINE bool look_up(Gang *gang, const Access *access, uint64_t address) {
     if (!place_look_up(gang, access, address)) return false;
     AccessSite *site = &gang->sites[access->number];
     const MemoryRegion *region = site->place.region;
     bool may_have_copies = site->place.is_shared && gang->grid->bundle_capacity > 1;
+    site->was_run = false;
     site->is_plain = !may_have_copies && !admit_is_needed(gang, access, region, region->event.size);
     return true;
 }
@@ -84,7 +77,7 @@ bool access_resolve_list(Gang *gang, const Op *op, const Access *access, const u
     Mask refused = {0};
     for (bool is_first = true; mask_any(lanes); is_first = false) {
         unsigned first = mask_first(&lanes);
-        uint64_t address = generic_address(access, addresses[first]);
+        uint64_t address = access_generic_address(access, addresses[first]);
         const AccessSite *site = find_site(gang, access, address, 0);
         if (!site) {
             mask_add(&refused, first);
@@ -109,7 +102,7 @@ bool access_resolve_list(Gang *gang, const Op *op, const Access *access, const u
         EACH_LANE (lane, fits) pointers[lane] = affine_at(gang, &start, lane) + offsets[lane];
     }
     if (mask_any(refused)) {
-        uint64_t address = generic_address(access, addresses[mask_first(&refused)]);
+        uint64_t address = access_generic_address(access, addresses[mask_first(&refused)]);
         place_refuse(gang, op, access, address, refused);
     }
     return gang->warps != 0;
@@ -159,7 +152,7 @@ static const AccessSite *find_indexed_site(Gang *gang, const Access *access,
     if (bounds.least < 0 && !indexing->is_signed) return NULL;
     if (bounds.bits * (scale & -scale) & (access->alignment - 1)) return NULL;
     uint64_t least = scale * bounds.least, span = scale * bounds.greatest - least;
-    uint64_t address = generic_address(access, indexing->base + least);
+    uint64_t address = access_generic_address(access, indexing->base + least);
     const AccessSite *site = find_site(gang, access, address, span);
     if (!site) return NULL;
     part->low = address - site->place.start;
@@ -301,12 +294,10 @@ ALWAYS_INLINE uint64_t guess_ahead(AccessSite *site, uint64_t offset) {
 }
 
 // Left to itself, the host fetches a stream only while an op copies from it.
-OUT_OF_LINE void prefetch_line(const Gang *gang, const Access *access, AccessSite *site,
-                               uint64_t span, const Target *target) {
-    if (target->address.strides[0] > 4 * access->size) return;
-    uint64_t start = affine_line_start(gang, &target->address), ahead = guess_ahead(site, start);
-    if (ahead <= span) return;
-    for (uint64_t done = 0; done <= span; done += CACHE_LINE)
+void access_prefetch(AccessSite *site, uintptr_t start, uint64_t bytes) {
+    uint64_t ahead = guess_ahead(site, start);
+    if (ahead < bytes) return;
+    for (uint64_t done = 0; done < bytes; done += CACHE_LINE)
         __builtin_prefetch((const void *)(start + ahead + done), 0, TO_SECOND_CACHE);
 }
 
@@ -331,13 +322,16 @@ ALWAYS_INLINE bool admit_affine(Gang *gang, const Op *op, const Access *access, 
 // strides.
 ALWAYS_INLINE bool aim_affine(Gang *gang, const Access *access, AccessSite *site, uint64_t steps,
                               uint64_t span, Target *target) {
+    site->was_run = false;
     if (!steps) {
         target->form = TARGET_UNIFORM;
         return true;
     }
     if (affine_is_linear(gang, &target->address)) {
         target->form = TARGET_LINE;
-        if (site->size >= STREAMED_BYTES) prefetch_line(gang, access, site, span, target);
+        site->was_run = site->is_plain && target->address.strides[0] == access->size;
+        if (site->size >= STREAMED_BYTES && target->address.strides[0] <= 4 * access->size)
+            access_prefetch(site, affine_line_start(gang, &target->address), span + access->size);
     } else {
         target->form = TARGET_ROWS;
         target->ahead = guess_ahead(site, target->address.base);
@@ -390,7 +384,7 @@ OUT_OF_LINE bool resolve_generally(Gang *gang, const Op *op, const Access *acces
     bool is_wide = op->sources->width == WIDTH_WIDE;
     if (!add_term(gang, op_source(gang, op, 0), is_wide, false, 1, &affine, &range))
         return resolve_lanes(gang, op, access, NULL, target);
-    uint64_t address = generic_address(access, range.low);
+    uint64_t address = access_generic_address(access, range.low);
     uint64_t steps = affine.strides[0] | affine.strides[1] | affine.strides[2];
     affine.base -= range.low;
     affine_copy(&target->address, &affine);
@@ -401,9 +395,6 @@ OUT_OF_LINE bool resolve_generally(Gang *gang, const Op *op, const Access *acces
     target->address.base += low;
     return admit_and_aim(gang, op, access, low, range.span, target);
 }
-
-// Small enough that no sum of it wraps, in 32 bits or in 64.
-enum { SMALL_BITS = 30 };
 
 // What the strides add to a value's base, in the active lanes. False unless all are small.
 ALWAYS_INLINE bool find_rise(const Gang *gang, const Affine *affine, Range *rise) {
@@ -421,7 +412,8 @@ ALWAYS_INLINE bool find_rise(const Gang *gang, const Affine *affine, Range *rise
 ALWAYS_INLINE bool resolve_at_site(Gang *gang, const Op *op, const Access *access, uint64_t start,
                                    Range rise, Affine affine, Target *target) {
     AccessSite *site = &gang->sites[access->number];
-    uint64_t address = generic_address(access, start + rise.low), low = address - site->place.start;
+    uint64_t address = access_generic_address(access, start + rise.low),
+             low = address - site->place.start;
     uint64_t steps = affine.strides[0] | affine.strides[1] | affine.strides[2];
     if (low >= site->size || low + rise.span + access->size > site->size ||
         (address | steps) & (access->alignment - 1))
@@ -445,17 +437,12 @@ OUT_OF_LINE bool resolve_by_index(Gang *gang, const Op *op, const Access *access
                            affine_scale(*index, scale), target);
 }
 
-ALWAYS_INLINE uint64_t uniform_part(const Gang *gang, const Op *op, const Access *access) {
-    uint64_t index = op_source(gang, op, 1)->affine.base;
-    index = access->index_is_signed ? (uint64_t)(int32_t)index : (uint32_t)index;
-    return op_source(gang, op, 0)->affine.base + access->scale * index;
-}
-
 OUT_OF_LINE bool resolve_by_base(Gang *gang, const Op *op, const Access *access, Target *target) {
     const Affine *base = &op_source(gang, op, 0)->affine;
     Range rise;
     if (!find_rise(gang, base, &rise)) return resolve_generally(gang, op, access, target);
-    return resolve_at_site(gang, op, access, uniform_part(gang, op, access), rise, *base, target);
+    return resolve_at_site(gang, op, access, access_uniform_part(gang, op, access), rise, *base,
+                           target);
 }
 
 // Mostly at most one source varies, and rises with threadIdx, in the region of the last time.
@@ -467,6 +454,6 @@ bool access_resolve(Gang *gang, const Op *op, const Access *access, Target *targ
     if (base != SPREAD_UNIFORM || index == SPREAD_LANES)
         return resolve_generally(gang, op, access, target);
     if (index == SPREAD_AFFINE) return resolve_by_index(gang, op, access, target);
-    return resolve_at_site(gang, op, access, uniform_part(gang, op, access), (Range){0},
+    return resolve_at_site(gang, op, access, access_uniform_part(gang, op, access), (Range){0},
                            (Affine){0}, target);
 }

@@ -2,6 +2,7 @@
 // be tested, put in order with other blocks, and told to the observers.
 #pragma once
 
+#include "sim/engine/affine.h"
 #include "sim/engine/place.h"
 
 // In the first three, `address` gives each lane's host address. A load may then find lanes among
@@ -37,4 +38,51 @@ void target_list(Gang *gang, Target *target);
 
 static inline uint8_t *target_bytes(const Target *target, unsigned lane) {
     return (uint8_t *)(target->address.base + target->offsets[lane]);
+}
+
+// Small enough that no sum of it wraps, in 32 bits or in 64.
+enum { SMALL_BITS = 30 };
+
+// Memory is worth prefetching if there is too much of it for the host's nearer caches.
+enum { STREAMED_BYTES = 2 << 20 };
+
+void access_prefetch(AccessSite *site, uintptr_t start, uint64_t bytes);
+
+// A GPU keeps only 32 bits of an address in the shared space, so an unsigned index may wrap.
+ALWAYS_INLINE uint64_t access_generic_address(const Access *access, uint64_t given) {
+    given += access->displacement;
+    return access->space == PTX_SHARED ? SHARED_ORIGIN + (int32_t)given : given;
+}
+
+// The sum of the sources' bases.
+ALWAYS_INLINE uint64_t access_uniform_part(const Gang *gang, const Op *op, const Access *access) {
+    uint64_t index = op_source(gang, op, 1)->affine.base;
+    index = access->index_is_signed ? (uint64_t)(int32_t)index : (uint32_t)index;
+    return op_source(gang, op, 0)->affine.base + access->scale * index;
+}
+
+// The commonest access is a run: each lane goes to the element after its neighbour's, in a region
+// that needs no admitting. If this is one, as the last at its site was, it gives the host address
+// for the first active lane. Otherwise it gives 0, and the access has to be resolved.
+ALWAYS_INLINE uintptr_t access_find_run(const Gang *gang, const Op *op, const Access *access) {
+    AccessSite *site = &gang->sites[access->number];
+    if (!site->was_run || gang->worker->deferred_regions || !gang->extent.is_dense) return 0;
+    const RegisterValue *base = op_source(gang, op, 0), *index = op_source(gang, op, 1);
+    const Rows *rows = &gang->extent.rows;
+    uint64_t given, size = access->size, thread = gang->first_thread + rows->first;
+    if (base->spread == SPREAD_UNIFORM && index->spread == SPREAD_AFFINE) {
+        uint64_t first = (uint32_t)(index->affine.base + thread);
+        if (index->affine.strides[0] != 1 || access->scale != size || first >> SMALL_BITS) return 0;
+        if (!affine_is_linear(gang, &index->affine)) return 0;
+        given = base->affine.base + size * first;
+    } else {
+        if (base->spread != SPREAD_AFFINE || index->spread != SPREAD_UNIFORM) return 0;
+        if (base->affine.strides[0] != size || !affine_is_linear(gang, &base->affine)) return 0;
+        given = access_uniform_part(gang, op, access) + size * thread;
+    }
+    uint64_t address = access_generic_address(access, given), offset = address - site->place.start;
+    uint64_t bytes = size * (rows->end - rows->first);
+    if (offset >= site->size || offset + bytes > site->size || address & (size - 1)) return 0;
+    if (site->size >= STREAMED_BYTES) access_prefetch(site, site->place.bytes + offset, bytes);
+    return site->place.bytes + offset;
 }

@@ -76,6 +76,7 @@ typedef struct AccessSite {
     GangPlace place;
     uint64_t size;         // of that region; 0 if it has to be looked up each time
     bool is_plain;         // all lanes share it, and owe nothing to observers, flags or undo
+    bool was_run;          // see access_find_run
     uint64_t offset, move; // in it, and how far that was from the time before
 } AccessSite;
 

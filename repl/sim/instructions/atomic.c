@@ -71,8 +71,16 @@ ALWAYS_INLINE void add_indexed(Gang *gang, const Target *target, const uint32_t 
             add_word(worker, base + scale * indices[lane], addends[lane], defers);
         return;
     }
-    for (size_t lane = gang->extent.rows.first, end = gang->extent.rows.end; lane < end; lane++)
-        add_word(worker, base + scale * indices[lane], addends[lane], defers);
+    DeferredSums *sums = worker->sums;
+#pragma GCC unroll 4
+    for (size_t lane = gang->extent.rows.first, end = gang->extent.rows.end; lane < end; lane++) {
+        uint32_t *word = (uint32_t *)(base + scale * indices[lane]);
+        if (defers && sums->slots[sum_slot(word)].address == word) {
+            sums->slots[sum_slot(word)].sum += addends[lane];
+        } else {
+            add_word(worker, (uintptr_t)word, addends[lane], defers);
+        }
+    }
 }
 
 static void add_integers(Gang *gang, Target *target, const uint32_t *addends, bool defers) {

@@ -1,7 +1,6 @@
 // Loads and stores.
 #include <string.h>
 
-#include "sim/engine/affine.h"
 #include "sim/instructions/instructions.h"
 
 enum { MAX_ELEMENTS = 8, MAX_BYTES = 32 };
@@ -127,7 +126,7 @@ static const Op *run_vector_load(Gang *gang, const Op *op) {
     return op + 1;
 }
 
-static const Op *run_load(Gang *gang, const Op *op) {
+__attribute__((noinline)) static const Op *load_generally(Gang *gang, const Op *op) {
     const Transfer *transfer = op->detail;
     Target target;
     if (!access_resolve(gang, op, &transfer->access, &target)) return NULL;
@@ -146,6 +145,19 @@ static const Op *run_load(Gang *gang, const Op *op) {
     result->spread = SPREAD_LANES;
     move_element(gang, &gang->simd->loads[transfer->ids[0]], value_room(gang, result), &target,
                  transfer->element_size);
+    return op + 1;
+}
+
+static const Op *run_load(Gang *gang, const Op *op) {
+    const Transfer *transfer = op->detail;
+    RegisterValue *result = op_result(gang, op);
+    uintptr_t at = access_find_run(gang, op, &transfer->access);
+    if (!at || !result->lanes) return load_generally(gang, op);
+    if (result_is_shared(gang, op->results)) value_own_lanes(gang, result, op->results->width);
+    result->spread = SPREAD_LANES;
+    const Rows *rows = &gang->extent.rows;
+    gang->simd->loads[transfer->ids[0]].line(result->lanes, rows->first, rows->end, at,
+                                             transfer->access.size);
     return op + 1;
 }
 
@@ -178,7 +190,7 @@ static void store_vectors(Gang *gang, const Op *op, const Target *target) {
                                                 affine_line_start(gang, &target->address));
 }
 
-static const Op *run_store(Gang *gang, const Op *op) {
+__attribute__((noinline)) static const Op *store_generally(Gang *gang, const Op *op) {
     const Transfer *transfer = op->detail;
     Worker *worker = gang->worker;
     Target target;
@@ -195,6 +207,18 @@ static const Op *run_store(Gang *gang, const Op *op) {
         move_element(gang, &gang->simd->stores[transfer->ids[i]], (Lanes *)lanes, &target,
                      transfer->element_size);
     }
+    return op + 1;
+}
+
+// Of one element.
+static const Op *run_store(Gang *gang, const Op *op) {
+    const Transfer *transfer = op->detail;
+    const RegisterValue *value = op_source(gang, op, VALUES);
+    uintptr_t at = value->spread == SPREAD_LANES ? access_find_run(gang, op, &transfer->access) : 0;
+    if (!at) return store_generally(gang, op);
+    const Rows *rows = &gang->extent.rows;
+    gang->simd->stores[transfer->ids[0]].line(value->lanes, rows->first, rows->end, at,
+                                              transfer->access.size);
     return op + 1;
 }
 
@@ -293,5 +317,6 @@ void transfer_lower_store(Lowering *lowering) {
             ids[sources.items[i].width][__builtin_ctz(transfer.element_size)];
     Operand address = transfer_lower_address(lowering, 0, &transfer.access);
     indexing_lower_address(lowering, address, &transfer.access, sources.items);
-    lower_emit(lowering, run_store, NULL, &sources, LOWER_DETAIL(lowering, transfer));
+    lower_emit(lowering, sources.count == VALUES + 1 ? run_store : store_generally, NULL, &sources,
+               LOWER_DETAIL(lowering, transfer));
 }
