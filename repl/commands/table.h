@@ -44,6 +44,7 @@ COMMAND(expect)
 COMMAND(check)
 COMMAND(compare)
 COMMAND(bench)
+COMMAND(profile)
 COMMAND(grade)
 
 COMMAND(lessons)

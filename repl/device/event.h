@@ -228,6 +228,9 @@ struct Observer {
 
     // A device may leave out a block that no observer wants. NULL wants all.
     bool (*wants_block)(Observer *observer, uint64_t rank);
+    // For a serial observer, on the simulator. If it is set, it names each block that is to run, in
+    // any order but none twice, and ends the launch by giving false.
+    bool (*next_block)(Observer *observer, uint64_t *rank);
 
     void (*block_begin)(Observer *observer, EventBlock *block);
     void (*block_turn)(Observer *observer, EventBlock *block);

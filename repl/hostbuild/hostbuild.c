@@ -219,6 +219,10 @@ bool hostbuild_uses_clock(const HostProgram *program) {
     return program->job.uses_clock;
 }
 
+bool hostbuild_reads_events(const HostProgram *program) {
+    return program->job.reads_events;
+}
+
 Module *hostbuild_module(HostProgram *program, size_t index) {
     for (size_t i = 0; i < program->job.files.count; i++) {
         Module *module = program->device.modules[i];

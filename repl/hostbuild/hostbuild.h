@@ -26,6 +26,7 @@ void hostbuild_free(HostProgram *program);
 const char *hostbuild_executable(const HostProgram *program); // its path
 const char *hostbuild_name(const HostProgram *program);       // for argv[0] and messages: "vec"
 bool hostbuild_uses_clock(const HostProgram *program);        // its host code reads the time
+bool hostbuild_reads_events(const HostProgram *program);      // or the time between two events
 Module *hostbuild_module(HostProgram *program, size_t index); // each in turn, and then NULL
 
 // By the device name that was given to __cudaRegisterFunction. Nothing is compiled.

@@ -38,7 +38,7 @@ typedef struct BuildJob {
     Table sources;         // by the names that the tools give them
     WordList dependencies; // every file that was read, or looked for
     const char *executable;
-    bool uses_clock;
+    bool uses_clock, reads_events;
     Table lines; // a SourceLine for each address in it that was asked about
 } BuildJob;
 

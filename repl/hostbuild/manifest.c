@@ -75,7 +75,9 @@ static bool read_manifest(BuildJob *job, const Text *manifest) {
     const char *executable = take(job, manifest, &at);
     if (!dependencies_hold(job, manifest, &at) || !workspace_has(executable)) return false;
     job->executable = executable;
-    job->uses_clock = *wire_take(manifest, &at);
+    const char *timers = wire_take(manifest, &at);
+    job->uses_clock = strstr(timers, "clock");
+    job->reads_events = strstr(timers, "events");
     VEC_EACH (file, &job->files) {
         const char *ptx = take(job, manifest, &at);
         file->ptx = *ptx ? ptx : NULL;
@@ -118,7 +120,8 @@ static bool put_dependencies(Text *stamps, BuildJob *job, struct timespec start)
 }
 
 static void put_files(Text *manifest, const BuildJob *job) {
-    wire_put(manifest, job->uses_clock ? "clock" : "");
+    static const char *const timers[2][2] = {{"", "events"}, {"clock", "clock events"}};
+    wire_put(manifest, timers[job->uses_clock][job->reads_events]);
     VEC_EACH (file, &job->files) {
         wire_put(manifest, file->ptx ? file->ptx : "");
         VEC_EACH (kernel, &file->kernels) {

@@ -175,6 +175,12 @@ static bool read_ptx(BuildJob *job, InputFile *file, Error *error) {
 }
 
 // The names of an object's symbols stand between NULs.
+static bool names_symbol(Arena *arena, const Text *object, const char *name) {
+    char *symbol = arena_printf(arena, " %s", name);
+    *symbol = '\0';
+    return memmem(text_string(object), object->length, symbol, strlen(name) + 2);
+}
+
 static bool calls_clock(Arena *arena, const Text *object) {
     static const char *const clocks[] = {"clock",
                                          "clock_gettime",
@@ -182,11 +188,8 @@ static bool calls_clock(Arena *arena, const Text *object) {
                                          "omp_get_wtime",
                                          "_ZNSt6chrono3_V212system_clock3nowEv",
                                          "_ZNSt6chrono3_V212steady_clock3nowEv"};
-    for (size_t i = 0; i < COUNT_OF(clocks); i++) {
-        char *symbol = arena_printf(arena, " %s", clocks[i]);
-        *symbol = '\0';
-        if (memmem(text_string(object), object->length, symbol, strlen(clocks[i]) + 2)) return true;
-    }
+    for (size_t i = 0; i < COUNT_OF(clocks); i++)
+        if (names_symbol(arena, object, clocks[i])) return true;
     return false;
 }
 
@@ -198,6 +201,7 @@ static bool take_products(BuildJob *job, InputFile *file, Error *error) {
     bool ok = file_read(file->object, MAX_PRODUCT_BYTES, &object, error) &&
               kernel_names_find(job, file, &object, error);
     job->uses_clock |= calls_clock(&job->arena, &object);
+    job->reads_events |= names_symbol(&job->arena, &object, "cudaEventElapsedTime");
     text_free(&object);
     return ok;
 }

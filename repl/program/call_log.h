@@ -4,6 +4,13 @@
 
 #include "base/arena.h"
 #include "base/table.h"
+#include "device/device.h"
+
+typedef struct LoggedCopies {
+    CopyKind kind;
+    bool is_pinned;
+    uint64_t bytes; // of them all
+} LoggedCopies;
 
 typedef struct LoggedCall {
     const char *function;
@@ -12,6 +19,9 @@ typedef struct LoggedCall {
     bool varies;        // later ones had other details, which were not kept
     int code;           // the last that was not success, or 0
     uint64_t count;
+    LoggedCopies copied;
+    uint64_t launches, timed_launches;
+    double launch_seconds; // of those that were timed
 } LoggedCall;
 
 // Zero is the empty log.

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "model/card.h"
+
 static uint64_t site_of_crash(RunningProgram *program) {
     return lessons_site_in(&program->lessons, &program->process.channel.memory->crash.stack);
 }
@@ -61,7 +63,12 @@ static void remark_on_timers(RunningProgram *program) {
     if (!has_events && !has_clock) return;
     Text remark = {0};
     if (runtime_info(program->runtime)->is_simulator) {
-        text_puts(&remark, "the program's timers measured the simulator, and not a GPU");
+        if (has_events)
+            text_printf(&remark,
+                        "the events' times are estimates for an %s, which does one thing at a time",
+                        known_cards[0].title);
+        if (has_events && has_clock) text_puts(&remark, "; ");
+        if (has_clock) text_puts(&remark, "host timers measured the simulator, and not a GPU");
     } else {
         if (has_events)
             text_puts(&remark, "events timed the untouched kernels and copies, one at a time");

@@ -25,6 +25,16 @@ size_t program_call_count(const RunningProgram *program) {
     return program->calls.calls.count;
 }
 
+static double seconds_of(RunningProgram *program, const LoggedCall *call) {
+    if (call->timed_launches)
+        return call->launch_seconds * (double)call->launches / (double)call->timed_launches;
+    LoggedCopies copies = call->copied;
+    if (!copies.bytes) return 0;
+    uint64_t each = divide_up(copies.bytes, call->count);
+    return (double)call->count *
+           timeline_copy_seconds(&program->timeline, copies.kind, copies.is_pinned, each);
+}
+
 ProgramCall program_call_at(RunningProgram *program, size_t index) {
     const LoggedCall *call = program->calls.calls.items[index];
     return (ProgramCall){.function = call->function,
@@ -32,7 +42,9 @@ ProgramCall program_call_at(RunningProgram *program, size_t index) {
                          .detail = call->detail,
                          .varies = call->varies,
                          .code = call->code,
-                         .count = call->count};
+                         .count = call->count,
+                         .seconds = seconds_of(program, call),
+                         .is_launch = call->launches > 0};
 }
 
 static const Kernel *build_variant(void *context, bool debug, const Probe *probe, Error *error) {

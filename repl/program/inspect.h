@@ -18,6 +18,8 @@ typedef struct ProgramCall {
     bool varies;        // some had other details
     int code;           // the last cudaError_t that was not success, or 0
     uint64_t count;
+    double seconds; // that the device takes over all of them; 0 if they give it no work
+    bool is_launch;
 } ProgramCall;
 
 size_t program_call_count(const RunningProgram *program);

@@ -162,6 +162,23 @@ static bool will_trap(RunningProgram *program, const LaunchRequest *request) {
     return !request->is_cooperative && launch_syncs_grid(program->runtime, request->kernel);
 }
 
+static void log_time(LoggedCall *call, double seconds) {
+    if (!call) return;
+    call->timed_launches++;
+    call->launch_seconds += seconds;
+}
+
+// On the simulator, and only if an event or `calls` may want the time.
+static void estimate_time(RunningProgram *program, const LaunchRequest *request, bool is_library) {
+    bool is_timing = program->timeline.is_timing;
+    if (!is_timing && !program->calls.open) return;
+    ForecastKind kind = is_timing ? FORECAST_CAREFUL : FORECAST_ROUGH;
+    double seconds =
+        forecast_launch(&program->forecasts, request, is_library ? FORECAST_LIBRARY : kind);
+    if (is_timing) timeline_add_estimate(&program->timeline, seconds);
+    log_time(program->calls.open, seconds);
+}
+
 static int run(RunningProgram *program, LaunchRequest request, bool is_library, Arena *arena) {
     Error error = {0}, warnings = {0};
     Fault fault = no_fault;
@@ -170,7 +187,12 @@ static int run(RunningProgram *program, LaunchRequest request, bool is_library, 
     if (is_library) request.mode.checking = CHECKING_OFF;
     request.may_queue = !program->request.wants_reply && !will_trap(program, &request);
     request.may_recall = true;
-    request.is_timed = program->timeline.is_timing;
+    // A GPU times the first launch of each row of `calls`.
+    bool is_simulated = runtime_info(program->runtime)->is_simulator;
+    LoggedCall *row = program->calls.open;
+    bool is_first = row && !row->launches++ && !is_simulated;
+    request.may_queue &= !is_first;
+    request.is_timed = program->timeline.is_timing || is_first;
     request.output = &program->output;
     request.warnings = &warnings;
     request.fault = &fault;
@@ -184,13 +206,16 @@ static int run(RunningProgram *program, LaunchRequest request, bool is_library, 
 
     if (!program->output.length) program->output_site = program->request.site;
     program->last_launch_site = program->request.site;
+    if (is_simulated) estimate_time(program, &request, is_library);
     timeline_begin_launch(&program->timeline);
+    double started = launch_clock(program->runtime);
     Change unkept = {.runtime = program->runtime, .policy = KEEP_NEVER};
     bool is_kept = program->options.is_inspected && !is_library;
     if (is_kept) program->latest.has_run = true;
     Change *change = is_kept ? &program->latest.before : &unkept;
     bool ok = launch_run(program->runtime, &request, change, arena, &error);
     change_let_stand(&unkept);
+    if (is_first) log_time(row, launch_clock(program->runtime) - started);
     if (left_out != program->lessons.left_out)
         program->lessons.left_out = arena_strdup(&program->lessons.arena, left_out);
 

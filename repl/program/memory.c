@@ -3,7 +3,6 @@
 #include <driver_types.h>
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "program/kernels.h"
 #include "program/latest.h"
 #include "program/launcher.h"
@@ -224,7 +223,7 @@ static int begin_copy(RunningProgram *program, ProtocolCopy *copy) {
     if (ok)
         ok = begin_access(program, SIDE_DESTINATION, copy->to.address, checked.to_bytes, is_async,
                           &error);
-    program->copy = (CopyUnderWay){checked.to.memory, checked.from.memory, clock_seconds()};
+    program->copy = (CopyUnderWay){checked.to.memory, checked.from.memory};
     return ok ? cudaSuccess : program_fail(program, &error);
 }
 
@@ -254,6 +253,12 @@ static bool is_on_host(ApiMemory memory) {
     return memory == API_HOST || memory == API_PINNED;
 }
 
+static void time_copy(RunningProgram *program, CopyKind kind, bool is_pinned, uint64_t bytes) {
+    timeline_add_copy(&program->timeline, kind, is_pinned, bytes);
+    LoggedCall *call = program->calls.open;
+    if (call) call->copied = (LoggedCopies){kind, is_pinned, call->copied.bytes + bytes};
+}
+
 static void end_copy(RunningProgram *program, const ProtocolCopy *copy) {
     const CopyUnderWay *sides = &program->copy;
     ProgramTimeline *timeline = &program->timeline;
@@ -261,8 +266,7 @@ static void end_copy(RunningProgram *program, const ProtocolCopy *copy) {
     if (is_on_host(sides->from)) kind = COPY_TO_DEVICE;
     if (is_on_host(sides->to)) kind = COPY_TO_HOST;
     bool is_pinned = sides->to == API_PINNED || sides->from == API_PINNED;
-    timeline_add_copy(timeline, kind, is_pinned, protocol_extent_bytes(copy->extent),
-                      clock_seconds() - sides->started);
+    time_copy(program, kind, is_pinned, protocol_extent_bytes(copy->extent));
     if (is_blocking(copy)) timeline_wait_until(timeline, timeline->device_seconds);
 }
 
@@ -307,12 +311,10 @@ int memory_serve_set(RunningProgram *program) {
     code = give_lesson(program, code, &error);
     if (code) return code;
 
-    double started = clock_seconds();
     bool ok = begin_access(program, SIDE_DESTINATION, set->to.address, span, set->is_async, &error);
     if (!ok || !fill(program, set, &error)) return program_fail(program, &error);
     // It moves half the bytes that a copy of its size does.
-    timeline_add_copy(&program->timeline, COPY_ON_DEVICE, false, divide_up(bytes, 2),
-                      clock_seconds() - started);
+    time_copy(program, COPY_ON_DEVICE, false, divide_up(bytes, 2));
     return cudaSuccess;
 }
 

@@ -44,6 +44,7 @@ RunningProgram *program_start(Runtime *runtime, HostProgram *host, const Program
                                                 .before_release = latest_before_release,
                                                 .context = program};
     program->timeline.runtime = runtime;
+    program->forecasts.runtime = runtime;
     program->pages.epoch = 1;
     program->latest.before = (Change){.runtime = runtime, .policy = KEEP_IF_ROOM};
     bool ok = start_process(program, error);
@@ -200,6 +201,7 @@ void program_close(RunningProgram *program) {
     free(program->pages.staging);
     VEC_FREE(&program->pending);
     timeline_free(&program->timeline);
+    forecast_free(&program->forecasts);
     call_log_free(&program->calls);
     lessons_free(&program->lessons);
     text_free(&program->output);

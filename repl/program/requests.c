@@ -14,7 +14,7 @@ static int serve_record(RunningProgram *program) {
     pending_record_event(&program->pending, request->stream, request->record.event);
     if (!request->record.is_timed) return 0;
     launcher_finish(program);
-    program->timeline.is_timing = true;
+    program->timeline.is_timing = hostbuild_reads_events(program->host);
     timeline_record(&program->timeline, request->record.event);
     return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "program/allocations.h"
 #include "program/call_log.h"
+#include "program/forecast.h"
 #include "program/pending.h"
 #include "program/process.h"
 #include "program/timeline.h"
@@ -48,7 +49,6 @@ typedef struct HostPages {
 
 typedef struct CopyUnderWay {
     ApiMemory to, from;
-    double started;
 } CopyUnderWay;
 
 typedef enum ProgramPause { PAUSE_NONE, PAUSE_BEFORE_LAUNCH, PAUSE_AFTER_LAUNCH } ProgramPause;
@@ -87,6 +87,7 @@ struct RunningProgram {
     HostPages pages;
     PendingWork pending;
     ProgramTimeline timeline;
+    LaunchForecasts forecasts;
     CallLog calls;
     LatestLaunch latest;
     Arena arena;

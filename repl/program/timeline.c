@@ -1,5 +1,7 @@
 #include "program/timeline.h"
 
+#include "model/card.h"
+
 typedef struct MeasuredCopy {
     struct {
         uint64_t bytes;
@@ -41,7 +43,10 @@ static void measure_copy(Device *device, MeasuredCopy *copy) {
     error_clear(&ignored);
 }
 
-static double seconds_of_copy(ProgramTimeline *timeline, MeasuredCopy copy) {
+double timeline_copy_seconds(ProgramTimeline *timeline, CopyKind kind, bool is_pinned,
+                             uint64_t bytes) {
+    MeasuredCopy copy = {{bytes, kind, is_pinned},
+                         card_copy_seconds(known_cards[0].card, kind, is_pinned, bytes)};
     Error ignored = {0};
     Device *device = runtime_wait_for_device(timeline->runtime, &ignored);
     error_clear(&ignored);
@@ -55,15 +60,24 @@ static double seconds_of_copy(ProgramTimeline *timeline, MeasuredCopy copy) {
     return known->seconds;
 }
 
-void timeline_add_copy(ProgramTimeline *timeline, CopyKind kind, bool is_pinned, uint64_t bytes,
-                       double seconds_taken) {
+void timeline_add_copy(ProgramTimeline *timeline, CopyKind kind, bool is_pinned, uint64_t bytes) {
     if (!timeline->is_timing || !bytes) return;
     catch_up(timeline);
-    MeasuredCopy copy = {{bytes, kind, is_pinned}, seconds_taken};
-    timeline->device_seconds += seconds_of_copy(timeline, copy);
+    timeline->device_seconds += timeline_copy_seconds(timeline, kind, is_pinned, bytes);
+}
+
+void timeline_add_estimate(ProgramTimeline *timeline, double seconds) {
+    catch_up(timeline);
+    timeline->device_seconds += seconds;
+    timeline->follows_launch = true;
 }
 
 void timeline_record(ProgramTimeline *timeline, uint32_t event) {
+    // An event waits for a kernel's end, which another kernel partly overlaps.
+    const CardTable *card = known_cards[0].card;
+    if (timeline->follows_launch)
+        timeline->device_seconds += card->launch_seconds - card->queued_launch_seconds;
+    timeline->follows_launch = false;
     catch_up(timeline);
     while (timeline->events.count <= event) VEC_PUSH(&timeline->events, 0);
     timeline->events.items[event] = timeline->device_seconds;

@@ -1,7 +1,8 @@
 // The times that a program's events get: those of a run with none of curepl's work in it.
 //
 // The host's clock is the time that the program has spent in its own code, and in waiting for the
-// device. The device does its work in order, each piece once the host has asked for it.
+// device. The device does its work in order, each piece once the host has asked for it. On the
+// simulator, its times are those that the model gives for the default card.
 #pragma once
 
 #include "base/table.h"
@@ -10,10 +11,11 @@
 // Start with `runtime`.
 typedef struct ProgramTimeline {
     Runtime *runtime;
-    bool is_timing;                     // an event that takes a time has been recorded
+    bool is_timing;                     // an event has been recorded whose time may be read
     bool was_read;                      // the program has asked for an elapsed time
     double own_seconds, waited_seconds; // of the host
     double device_seconds;
+    bool follows_launch;   // no event has been recorded since an estimated one
     bool has_launches;     // that are not in `device_seconds` yet
     double kernel_seconds; // what launch_clock said before those
     VEC(double) events;
@@ -22,10 +24,11 @@ typedef struct ProgramTimeline {
 } ProgramTimeline;
 
 void timeline_begin_launch(ProgramTimeline *timeline);
-void timeline_end_launches(ProgramTimeline *timeline); // once they have all run
-// `seconds_taken` is how long curepl took over it, which counts only on the simulator.
-void timeline_add_copy(ProgramTimeline *timeline, CopyKind kind, bool is_pinned, uint64_t bytes,
-                       double seconds_taken);
+void timeline_end_launches(ProgramTimeline *timeline);                 // once they have all run
+void timeline_add_estimate(ProgramTimeline *timeline, double seconds); // of a launch
+double timeline_copy_seconds(ProgramTimeline *timeline, CopyKind kind, bool is_pinned,
+                             uint64_t bytes);
+void timeline_add_copy(ProgramTimeline *timeline, CopyKind kind, bool is_pinned, uint64_t bytes);
 void timeline_record(ProgramTimeline *timeline, uint32_t event);
 double timeline_event(const ProgramTimeline *timeline, uint32_t event);
 // Whether the host has waited for all the work that came before it.

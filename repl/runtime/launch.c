@@ -98,8 +98,7 @@ static bool dispatch(KernelRun *run, Error *error) {
     bool is_on_gpu = !run->replica && !runtime->info->is_simulator;
     if (is_on_gpu && run->is_checked && run->request->is_timed) return run_and_time(run, error);
     bool ok = check_and_run(run, error);
-    bool is_counted = is_on_gpu ? !run->is_checked : !run->replica;
-    if (is_counted) runtime->kernel_seconds += run->result.seconds;
+    if (is_on_gpu && !run->is_checked) runtime->kernel_seconds += run->result.seconds;
     return ok;
 }
 

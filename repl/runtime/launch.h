@@ -106,8 +106,7 @@ bool launch_may_outlast_rollback(Runtime *runtime, const Kernel *kernel);
 // that is not queued does this first. Reading, writing and freeing wait for them, but tell nothing.
 // `output` and `fault` are as in a request.
 bool launch_wait(Runtime *runtime, Text *output, Fault *fault, Error *error);
-// The seconds that untouched kernels have taken on the GPU, up to the last wait. On the simulator,
-// the time that it has spent in kernels.
+// The seconds that untouched kernels have taken on the GPU, up to the last wait.
 double launch_clock(const Runtime *runtime);
 // So that no launch is recalled from before now, with warnings that were given to someone else.
 void launch_forget_repeats(Runtime *runtime);

@@ -4,11 +4,12 @@
 #include <math.h>
 
 #include "show/quantity.h"
+#include "show/roofline.h"
 #include "view/chart.h"
 
 static const char *const count_names[COUNTS] = {"instructions", "sectors", "wavefronts"};
 static const char counts_caveat[] =
-    "The simulator gives counts, not times: only a GPU can time it.";
+    "The simulator gives counts, not times. `profile` estimates the time on a GPU.";
 
 static bool is_wrong(const BenchRow *row) {
     return row->verdict > BENCH_RIGHT;
@@ -81,10 +82,11 @@ static void show_one(Screen screen, const BenchRow *row) {
 typedef struct Sheet {
     Screen screen;
     const BenchRow *rows, *end;
-    bool is_text, is_simulated, was_judged, has_wrong, has_stale;
-    bool names_kernel, names_shape, names_cache; // in text, where they tell the rows apart
-    bool is_by_share;                            // the rows do different amounts of work
-    BenchCount count;                            // that the simulator's bars show
+    bool is_text, is_counted, is_profile, was_judged, has_wrong, has_stale;
+    bool names_kernel, names_shape, names_cache,
+        names_card;   // in text, where they tell the rows apart
+    bool is_by_share; // the rows do different amounts of work
+    BenchCount count; // that the simulator's bars show
     double least_cost, greatest_length;
     VEC(const char *) labels;
     VEC(Column) columns;
@@ -92,7 +94,7 @@ typedef struct Sheet {
 } Sheet;
 
 static double length_of(const Sheet *sheet, const BenchRow *row) {
-    if (sheet->is_simulated) return (double)row->result.counts[sheet->count];
+    if (sheet->is_counted) return (double)row->result.counts[sheet->count];
     return sheet->is_by_share ? share_of(row) : row->result.time.median;
 }
 
@@ -134,6 +136,11 @@ static bool differ_only_in_shape(const BenchRow *a, const BenchRow *b) {
            strcmp(a->title, b->title) != 0;
 }
 
+static bool is_of_same_card(const LaunchProfile *a, const LaunchProfile *b) {
+    if (!a || !b) return true;
+    return a->is_measured == b->is_measured && !strcmp(a->card, b->card);
+}
+
 static void survey(Sheet *sheet) {
     const BenchRow *first = sheet->rows;
     const BenchRow *right = NULL;
@@ -143,6 +150,7 @@ static void survey(Sheet *sheet) {
             add_label(sheet, label->name);
         sheet->names_kernel |= strcmp(row->kernel, first->kernel) != 0;
         sheet->names_cache |= row->result.is_cold != first->result.is_cold;
+        sheet->names_card |= !is_of_same_card(row->profile, first->profile);
         sheet->names_shape |= row > first && differ_only_in_shape(row - 1, row);
         sheet->was_judged |= row->verdict != BENCH_UNJUDGED;
         sheet->has_wrong |= row->verdict == BENCH_WRONG;
@@ -185,7 +193,7 @@ static void put_names(Sheet *sheet, const BenchRow *row) {
         put(sheet, row, "grid", cell_dim3(row->grid));
         put(sheet, row, "block", cell_dim3(row->block));
     }
-    if (!sheet->is_simulated && (!sheet->is_text || sheet->names_cache))
+    if (!sheet->is_counted && (!sheet->is_text || sheet->names_cache))
         put(sheet, row, "L2", cell_text(row->result.is_cold ? "cold" : "warm"));
 }
 
@@ -223,15 +231,51 @@ static void put_times_as_text(Sheet *sheet, const BenchRow *row) {
                                     : NULL));
 }
 
+static void put_profile(Sheet *sheet, const BenchRow *row) {
+    const LaunchProfile *profile = row->profile;
+    const Estimate *estimate = &profile->estimate;
+    Arena *arena = sheet->screen.arena;
+    if (!sheet->is_text || sheet->names_card) put(sheet, row, "card", cell_text(profile->card));
+    if (sheet->is_text) {
+        const char *time = show_seconds(arena, profile->seconds);
+        put(sheet, row, "time",
+            cell_text(arena_printf(arena, "%s%s", profile->is_measured ? "" : "~", time)));
+        put(sheet, row, "bound",
+            cell_text(profile->is_unexplained ? NULL : roofline_limit_name(estimate->bound)));
+        return;
+    }
+    put(sheet, row, "seconds", cell_real(profile->seconds));
+    put(sheet, row, "estimated", cell_bool(!profile->is_measured));
+    const Field *fields = FIELDS({"bound", cell_text(show_bound_name(estimate->bound))},
+                                 {"model_seconds", cell_real(estimate->seconds)},
+                                 {"dram_bytes", cell_bytes(llround(estimate->dram_bytes))},
+                                 {"flops", cell_count(llround(estimate->flops))},
+                                 {"registers", cell_count(estimate->demand.registers)},
+                                 {"occupancy", cell_real(estimate->occupancy.share)},
+                                 {"blocks_sampled", cell_count(estimate->blocks_run)});
+    for (; fields->name; fields++)
+        put(sheet, row, fields->name, profile->is_unexplained ? (Cell){0} : fields->value);
+}
+
+static void put_figures(Sheet *sheet, const BenchRow *row) {
+    if (sheet->is_profile) {
+        put_profile(sheet, row);
+    } else if (sheet->is_counted) {
+        for (int i = 0; i < COUNTS; i++)
+            put(sheet, row, count_names[i], cell_count(row->result.counts[i]));
+    } else if (sheet->is_text) {
+        put_times_as_text(sheet, row);
+    } else {
+        put_times_as_data(sheet, row);
+    }
+}
+
 static void put_row(Sheet *sheet, const BenchRow *row) {
     static const char *const verdicts[] = {
         [BENCH_RIGHT] = "ok", [BENCH_STALE] = "STALE", [BENCH_WRONG] = "FAILED"};
     bool is_best = !is_wrong(row) && cost_of(sheet, row) == sheet->least_cost;
     put_names(sheet, row);
-    for (int i = 0; sheet->is_simulated && i < COUNTS; i++)
-        put(sheet, row, count_names[i], cell_count(row->result.counts[i]));
-    if (!sheet->is_simulated && sheet->is_text) put_times_as_text(sheet, row);
-    if (!sheet->is_simulated && !sheet->is_text) put_times_as_data(sheet, row);
+    put_figures(sheet, row);
     if (sheet->was_judged) put(sheet, row, "expect", cell_text(verdicts[row->verdict]));
     if (sheet->is_text) {
         double length = length_of(sheet, row) / sheet->greatest_length;
@@ -243,8 +287,22 @@ static void put_row(Sheet *sheet, const BenchRow *row) {
     }
 }
 
+static void show_profile_caption(const Sheet *sheet) {
+    const LaunchProfile *first = sheet->rows->profile;
+    const char *cache = first->is_cold ? ", with a cold L2" : ", with a warm L2";
+    const char *times = arena_printf(
+        sheet->screen.arena, first->is_measured ? "Measured on this %s" : "Estimates for an %s",
+        first->card);
+    show_remark(sheet->screen, "%s%s. * marks the fastest.",
+                sheet->names_card ? "~ marks an estimate" : times, sheet->names_cache ? "" : cache);
+}
+
 static void show_caption(const Sheet *sheet) {
-    if (sheet->is_simulated) {
+    if (sheet->is_profile) {
+        show_profile_caption(sheet);
+        return;
+    }
+    if (sheet->is_counted) {
         show_remark(sheet->screen,
                     "Bars show %s, and * marks the fewest. These are counts, not times.",
                     count_names[sheet->count]);
@@ -259,13 +317,15 @@ static void show_caption(const Sheet *sheet) {
 }
 
 static bool show_table(Screen screen, const BenchRow *rows, size_t count) {
-    Sheet sheet = {screen, rows, rows + count,
-
+    Sheet sheet = {screen,
+                   rows,
+                   rows + count,
                    .is_text = screen_is_text(screen),
-                   .is_simulated = runtime_info(screen.runtime)->is_simulator};
+                   .is_counted = !rows->profile && runtime_info(screen.runtime)->is_simulator,
+                   .is_profile = rows->profile};
     survey(&sheet);
     for (const BenchRow *row = rows; row < sheet.end; row++) put_row(&sheet, row);
-    ViewTable table = {.name = "bench",
+    ViewTable table = {.name = sheet.is_profile ? "profile" : "bench",
                        .columns = sheet.columns.items,
                        .column_count = sheet.columns.count,
                        .row_count = count,
@@ -287,60 +347,21 @@ void bench_table_free(BenchTable *table) {
     arena_free(&table->arena);
 }
 
-bool show_benches(Screen screen, BenchTable *table) {
-    const BenchRow *rows = table->rows.items;
-    size_t count = table->rows.count;
-    bool ok = true;
-    if (count == 1 && !rows->labels && !rows->verdict && screen_is_text(screen))
-        show_one(screen, rows);
-    else if (count)
-        ok = show_table(screen, rows, count);
-    bench_table_free(table);
-    return ok;
+static bool show_rows_of_kind(Screen screen, const BenchTable *table, bool are_profiles) {
+    BenchRow *rows = ARENA_ARRAY(screen.arena, BenchRow, table->rows.count + 1);
+    size_t count = 0;
+    VEC_EACH (row, &table->rows)
+        if ((row->profile != NULL) == are_profiles) rows[count++] = *row;
+    if (!count) return true;
+    bool is_alone = count == 1 && !rows->labels && !rows->verdict;
+    if (are_profiles || !is_alone || !screen_is_text(screen))
+        return show_table(screen, rows, count);
+    show_one(screen, rows);
+    return true;
 }
 
-bool show_transfers(Screen screen, uint64_t bytes, bool is_cold, const Spread *times) {
-    static const Column as_text[] = {{.name = "copy"},
-                                     {.name = "host memory"},
-                                     {.name = "time"},
-                                     {.name = "rate"},
-                                     {.name = ""}};
-    static const Column as_data[] = {{.name = "copy"},
-                                     {.name = "host_memory"},
-                                     {.name = "bytes"},
-                                     {.name = "seconds"},
-                                     {.name = "seconds_low"},
-                                     {.name = "seconds_high"},
-                                     {.name = "bytes_per_second"}};
-    bool is_text = screen_is_text(screen);
-    Cell cells[TIMED_COPIES * COUNT_OF(as_data)], *cell = cells;
-    double longest = 0;
-    for (size_t i = 0; i < TIMED_COPIES; i++) longest = MAX(longest, times[i].median);
-    for (size_t i = 0; i < TIMED_COPIES; i++) {
-        double rate = (double)bytes / times[i].median;
-        *cell++ = cell_text(timed_copies[i].direction);
-        *cell++ = cell_text(timed_copies[i].host);
-        if (is_text) {
-            *cell++ = cell_text(show_seconds(screen.arena, times[i].median));
-            *cell++ = cell_text(show_rate(screen.arena, rate, "B/s"));
-            *cell++ = cell_text(show_bar(screen, times[i].median / longest));
-        } else {
-            *cell++ = cell_bytes(bytes);
-            *cell++ = cell_real(times[i].median);
-            *cell++ = cell_real(times[i].low);
-            *cell++ = cell_real(times[i].high);
-            *cell++ = cell_real(rate);
-        }
-    }
-    ViewTable table = {.name = "transfers",
-                       .columns = is_text ? as_text : as_data,
-                       .column_count = is_text ? COUNT_OF(as_text) : COUNT_OF(as_data),
-                       .row_count = TIMED_COPIES,
-                       .cells = cells};
-    if (!view_table(screen.view, &table, screen.error)) return false;
-    show_remark(
-        screen,
-        "Each is the median of %zu copies of %s, with a %s L2. A rate counts each byte once.",
-        times->runs, cell_string(screen.arena, cell_bytes(bytes)), is_cold ? "cold" : "warm");
-    return true;
+bool show_benches(Screen screen, BenchTable *table) {
+    bool ok = show_rows_of_kind(screen, table, true) && show_rows_of_kind(screen, table, false);
+    bench_table_free(table);
+    return ok;
 }

@@ -1,7 +1,8 @@
-// The results of `bench`: a few lines for one launch, and a table for several.
+// The results of `bench`: a few lines for one launch, and a table for several. Those of `profile`
+// make a table of the same kind.
 #pragma once
 
-#include "show/screen.h"
+#include "show/profile.h"
 #include "timing/ceiling.h"
 
 // A loop variable's value.
@@ -24,7 +25,8 @@ typedef struct BenchRow {
     const char *turn;         // their values, as one text
     const char *title, *kernel;
     Dim3 grid, block;
-    Benchmark result;
+    Benchmark result;             // of a profile, only `is_cold` and the median
+    const LaunchProfile *profile; // NULL for `bench`
     BenchVerdict verdict;
 } BenchRow;
 
@@ -38,5 +40,3 @@ void bench_table_free(BenchTable *table); // leaves it empty and usable
 
 // Shows the rows, if there are any, and empties the table.
 bool show_benches(Screen screen, BenchTable *table);
-// `times` has one for each of `timed_copies`.
-bool show_transfers(Screen screen, uint64_t bytes, bool is_cold, const Spread *times);

@@ -1,1 +1,1 @@
-curepl_module(timing base device compile ptx measure runtime trace)
+curepl_module(timing base device compile ptx measure model runtime trace)

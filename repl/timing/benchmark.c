@@ -128,7 +128,9 @@ static bool take_times(Measuring *measuring, Benchmark *benchmark) {
     measuring->launch.observer_count = 0;
     if (!time_runs(measuring, benchmark, &first, 1)) return false;
     bool is_quick = first < most_seconds_to_count;
-    if (is_quick && !count_work(measuring, benchmark)) return false;
+    // A warm cache needs to know which buffers can be left alone between runs.
+    bool counts = is_quick && (!benchmark->is_only_timed || !benchmark->is_cold);
+    if (counts && !count_work(measuring, benchmark)) return false;
     size_t warm_ups = is_quick ? SPREAD_WARM_UPS : 0;
     size_t runs = spread_runs_for(first);
     if (!time_runs(measuring, benchmark, seconds, warm_ups + runs)) return false;

@@ -8,7 +8,8 @@
 typedef enum BenchCount { COUNT_INSTRUCTIONS, COUNT_SECTORS, COUNT_WAVEFRONTS, COUNTS } BenchCount;
 
 typedef struct Benchmark {
-    bool is_cold; // L2 is emptied before each run
+    bool is_cold;       // L2 is emptied before each run
+    bool is_only_timed; // its work need not be counted
 
     uint64_t children; // that it launched. Its counts or its times are then the sums of all grids'.
 
@@ -22,7 +23,7 @@ typedef struct Benchmark {
     double bytes_ceiling, flops_ceiling;
 } Benchmark;
 
-// Start `benchmark` with `is_cold`. The launch first runs as any does, so that a faulty kernel is
-// explained and never timed. The caller rolls `change` back, whose policy is KEEP_ALWAYS.
+// Start `benchmark` with its first two members. The launch first runs as any does, so that a faulty
+// kernel is explained and never timed. The caller rolls `change` back, whose policy is KEEP_ALWAYS.
 bool benchmark_run(const LaunchRequest *request, Change *change, Benchmark *benchmark, Arena *arena,
                    Error *error);

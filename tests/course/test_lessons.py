@@ -17,8 +17,8 @@ CLAIMS = {
     5: [r"load +A\[1\]\[1\]", r"store +C\[1\]\[2\]", "2048 threads is over the limit"],
     6: [r"\n +4 +48 +20 ", r"\n +4 +30 +32 ", "2 of 2 warps split", r"\n +3 +\d+ +32 +0 +0 "],
     7: [r"load +in +128 +512 ", r"load +in +128 +4096 "],
-    8: ["spill stores +0 B", "registers +64 ", "spill stores +[1-9]"],
-    9: ["copies: 503 ", "kernel: 25 "],
+    8: [r"chase_shared .* us .*\n.* us .*\n.* ms ", "Memory latency bounds", "spill stores +0 B", "registers +64 ", "spill stores +[1-9]"],
+    9: [r"pinned +~?\d\d\.\d us", r"(took|about) \d\.\d+ us", r"pinned +~?[\d.]+ us"],
     10: [r"over\s+the\s+limit\s+of\s+1024", "thread 2 runs", "out-of-bounds write", "assertion failed"],
     11: ["race in shared memory", "divergent __syncthreads", "race in global memory between"],
     12: [
@@ -26,18 +26,20 @@ CLAIMS = {
         r"\nx +6 +8 +10 +12 ",
         r"(.* atomic +total\[0\].*\n){4}tree",
     ],
-    13: [": 4 sectors", ": 32 sectors", "16384 +270336 ", "16384 +40960 "],
-    14: [r"store +out .* uncoalesced", "32-way conflict", ": 32 wavefronts", ": 1 wavefront"],
+    13: [": 4 sectors", ": 32 sectors", "16384 +270336 ", "16384 +40960 ", r"naive +~?\d{3} us.*\nmatmul +~?\d\d\.\d us"],
+    14: [r"store +out .* uncoalesced", "32-way conflict", ": 32 wavefronts", ": 1 wavefront", r"<32> .* shared memory .*\n.*<33> .*\*"],
     15: [
         r"global +load .* 2048 ",
         r"(.*load +A\[0\]\[0\].*\n){2}tiled",
         "load +A +64 ",
         "load +B +64 ", r"1 phase 1 +2 phase 2 +\* D",
+        r"matmul .* L1 cache .*\n.*tiled .* shared memory .*\n.*registers .*\*",
     ],
     16: ["halve<int>", "halve<double>", "raise<3, double>", "cudaMalloc", "cudaMemcpy", "cudaFree"],
     17: ["is in device memory", r"h = \{1, 2, 3, 4, 5, 6\}", r"h\[5\] is 12", "cudaFree +1"],
     18: [r"(.* load +in\[5\].*\n){3}smooth", r"tile\[-1\]", r"\ntile +1 +5 +9 +2 +6 +5 ", "1 +1 +1 +2 +2 +1 +1 +2 +2 +1 +1 +1"],
     19: ["race in global memory", r"\nx +3 +4 +5 +5 ", r"\nx +3 +4 +8 +9 +11 "],
+    20: ["Only 8 of the", "32 sectors where 4", "at 0.25 FLOP a byte", "8 .* the launch itself"],
 }
 COLUMNS, ROWS = 80, 24
 

@@ -129,7 +129,7 @@ class Runtime(Case):
 
     def test_timers_get_one_remark(self):
         _, _, errors = self.curepl("--run", "features.cu", "--", "events")
-        self.assertRegex(errors, r"\Anote: [^\n]*(timers measured|events timed)[^\n]*\n\Z")
+        self.assertRegex(errors, r"\Anote: [^\n]*(times are estimates|events timed)[^\n]*\n\Z")
 
     def test_checks_that_were_left_out_get_one_remark(self):
         status, output, errors = self.curepl("--run", "features.cu", "--", "long_loop")

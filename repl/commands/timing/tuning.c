@@ -16,7 +16,8 @@ static bool has_word(Span text, const char *word) {
 
 void tuning_begin(Invocation *call) {
     Interpreter *interpreter = call->interpreter;
-    interpreter->tuning = (Tuning){.is_on = has_word(call->stmt->span, "bench"),
+    interpreter->tuning = (Tuning){.is_on = has_word(call->stmt->span, "bench") ||
+                                            has_word(call->stmt->span, "profile"),
                                    .expected_failures = interpreter->expected_failures,
                                    .first_undo_steps = undo_step_count(call->runtime)};
 }

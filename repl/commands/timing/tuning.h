@@ -1,5 +1,5 @@
-// A loop that has a `bench` in it tries configurations. There a false `expect` does not end the
-// loop: it marks rows of the table as wrong, and the loop fails when it is over.
+// A loop that has a `bench` or a `profile` in it tries configurations. There a false `expect` does
+// not end the loop: it marks rows of the table as wrong, and the loop fails when it is over.
 #pragma once
 
 #include "runtime/launch.h"

@@ -51,13 +51,23 @@ static void run_aside(Worker *worker, size_t count) {
     }
 }
 
+// Has an observer say which block runs in the place of `*rank`. False ends the grid.
+static bool choose_block(RunningGrid *grid, uint64_t *rank) {
+    if (!grid->chooser) return true;
+    if (!grid->has_fault && grid->chooser->next_block(grid->chooser, rank)) return true;
+    grid->block_limit = grid->block_count = grid->next_block;
+    return false;
+}
+
 static bool run_batch(Worker *worker) {
     RunningGrid *grid = worker->grid;
     const Batch *batch = worker->batch;
     for (uint64_t rank = batch->first, end = rank + batch->count; rank < end;) {
         if (rank >= atomic_load_explicit(&grid->block_limit, memory_order_relaxed)) break;
+        uint64_t chosen = rank;
+        if (!choose_block(grid, &chosen)) break;
         if (!worker->own) worker->own = block_new(grid);
-        block_start(worker, worker->own, rank, end - rank);
+        block_start(worker, worker->own, chosen, end - rank);
         rank += worker->own->members;
         block_run(worker, worker->own);
         if (grid_is_stopped(grid)) return false;
@@ -94,7 +104,8 @@ static void bind_launch(Program *program, const Launch *launch) {
 
 static void read_observers(RunningGrid *grid) {
     for (size_t i = 0; i < grid->launch->observer_count; i++) {
-        const Observer *observer = grid->launch->observers[i];
+        Observer *observer = grid->launch->observers[i];
+        if (observer->next_block) grid->chooser = observer;
         if (observer->access) grid->observed_spaces |= observer->spaces;
         if (observer->serial) grid->worker_limit = 1;
         grid->observes_branches |= observer->branch != NULL;

@@ -215,6 +215,7 @@ struct RunningGrid {
     bool is_large; // it has been found worth other threads, and bundles
     unsigned observed_spaces;
     bool observes_branches, observers_take_turns;
+    Observer *chooser; // of the blocks that run, or NULL
     uint64_t block_count;
     double deadline, next_report;
 

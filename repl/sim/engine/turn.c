@@ -49,7 +49,7 @@ static bool look_around(Worker *worker) {
     double now = clock_seconds();
     if (interrupt_pending() || launch_has_doubts(grid->launch)) grid_stop(grid, LAUNCH_INTERRUPTED);
     if (grid->deadline && now > grid->deadline) grid_stop(grid, LAUNCH_TIMED_OUT);
-    if (worker == grid->workers[0] && now > grid->next_report) {
+    if (worker == grid->workers[0] && now > grid->next_report && !grid->chooser) {
         grid->next_report = now + 0.05;
         progress_report(grid->launch->progress, grid->blocks_done, grid->block_count);
     }

@@ -1,0 +1,1 @@
+curepl_module(model analysis base measure ptx trace)
