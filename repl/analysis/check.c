@@ -2,7 +2,7 @@
 
 void check_end_block(Check *check, const EventBlock *block, Findings *findings) {
     const Launch *launch = check->inspection->launch;
-    if (launch->is_screened && findings->list.count) launch_doubt(launch);
+    if (launch->is_screened && findings->list.count) launch_doubt(launch, DOUBT_OTHER);
     if (block->has_turn) findings_move(&check->findings, findings);
     findings_free(findings);
 }

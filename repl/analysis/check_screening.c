@@ -56,8 +56,9 @@ typedef struct ScreeningScratch {
     uint64_t barriers;
 } ScreeningScratch;
 
-static void doubt(const Screening *screening) {
-    launch_doubt(screening->check.inspection->launch);
+static void doubt(const Screening *screening, const EventRegion *region) {
+    launch_doubt(screening->check.inspection->launch,
+                 region->space == SPACE_SHARED ? DOUBT_SHARED : DOUBT_OTHER);
 }
 
 static Claims *claims_of(Screening *screening, const EventRegion *region) {
@@ -197,7 +198,7 @@ static void shorten_log(const Screening *screening, RegionUse *use) {
         return;
     }
     summariser_add_piece(&use->summariser, &use->log);
-    if (use->summariser.has_doubts) doubt(screening);
+    if (use->summariser.has_doubts) doubt(screening, use->region);
 }
 
 static int64_t origin_of(const RegionUse *use, const AccessEvent *access) {
@@ -239,7 +240,7 @@ static void see_access(Observer *observer, EventBlock *block, const AccessEvent 
     ScreeningScratch *scratch = block->scratch;
     size_t number = find_use(screening, scratch, access->region);
     if (number == MOST_REGIONS || access->size > LARGEST_ACCESS) {
-        doubt(screening);
+        doubt(screening, access->region);
         return;
     }
     AccessClass class = classify(screening, scratch->uses[number], access);
@@ -284,7 +285,7 @@ static bool is_clean(Screening *screening, RegionUse *use) {
 static void close_logs(Screening *screening, ScreeningScratch *scratch, MemorySpace space) {
     for (uint64_t rest = scratch->open_uses[space]; rest; rest &= rest - 1) {
         RegionUse *use = scratch->uses[__builtin_ctzll(rest)];
-        if (!is_clean(screening, use)) doubt(screening);
+        if (!is_clean(screening, use)) doubt(screening, use->region);
         access_log_clear(&use->log);
         use->classes = 0;
         use->commuting = 0;
@@ -328,7 +329,8 @@ static void release_scratch(Observer *observer, void *released) {
     ScreeningScratch *scratch = released;
     for (size_t i = 0; i < scratch->use_count; i++) {
         RegionUse *use = scratch->uses[i];
-        if (use->claims && !claim_queue_close(&use->queue)) doubt((Screening *)observer);
+        if (use->claims && !claim_queue_close(&use->queue))
+            doubt((Screening *)observer, use->region);
         access_log_free(&use->log);
         summariser_free(&use->summariser);
         free(use->written);
@@ -382,14 +384,15 @@ static void open_space(SpaceTraits *traits, const Inspection *inspection, PtxSpa
 }
 
 Check *check_screening(const Inspection *inspection) {
-    if (!inspection->launch->is_screened) return NULL;
+    if (!inspection->launch->screens_shared) return NULL;
     Screening *screening = mem_alloc(sizeof *screening);
-    screening->check.observer = (Observer){.spaces = 1u << SPACE_SHARED | 1u << SPACE_GLOBAL,
+    screening->check.observer = (Observer){.spaces = 1u << SPACE_SHARED,
                                            .block_end = end_block,
                                            .release_scratch = release_scratch,
                                            .access = see_access,
                                            .barrier_release = see_barrier,
                                            .warp_sync = see_warp_sync};
+    if (inspection->launch->is_screened) screening->check.observer.spaces |= 1u << SPACE_GLOBAL;
     screening->check.close = close_check;
     open_space(&screening->spaces[SPACE_GLOBAL], inspection, PTX_GLOBAL, MOST_GLOBAL_GRANULE_BITS);
     open_space(&screening->spaces[SPACE_SHARED], inspection, PTX_SHARED, MOST_SHARED_GRANULE_BITS);

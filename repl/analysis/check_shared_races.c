@@ -143,7 +143,7 @@ static void close_check(Check *check) {
 }
 
 Check *check_shared_races(const Inspection *inspection) {
-    if (inspection->launch->is_screened) return NULL;
+    if (inspection->launch->screens_shared) return NULL;
     if (!inspection->has_shared || inspection->block_threads == 1) return NULL;
     SharedRaces *races = mem_alloc(sizeof *races);
     races->check.observer = (Observer){.spaces = 1u << SPACE_SHARED | 1u << SPACE_GLOBAL,

@@ -120,7 +120,7 @@ static void end_block(Observer *observer, EventBlock *block) {
 }
 
 Check *check_unwritten_shared(const Inspection *inspection) {
-    if (inspection->launch->is_screened) return NULL;
+    if (inspection->launch->screens_shared) return NULL;
     if (!inspection->has_shared || inspection->depth != CHECK_COMPILED) return NULL;
     Check *check = mem_alloc(sizeof *check);
     check->observer = (Observer){.spaces = 1u << SPACE_SHARED,

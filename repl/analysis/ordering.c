@@ -133,9 +133,26 @@ void ordering_barrier(Ordering *ordering, const BarrierRelease *release) {
     ordering->threads_differ = false;
 }
 
+static bool has_news(const ThreadOrder *thread, const ThreadOrder *other) {
+    if (thread->glimpsed || thread->known != other->known) return true;
+    for (int scope = 0; scope < 2; scope++) {
+        if (thread->fenced[scope].time) return true;
+        if (thread->fenced[scope].earlier != other->fenced[scope].earlier) return true;
+    }
+    return false;
+}
+
+static bool any_has_news(const Ordering *ordering, uint32_t warp, uint32_t lanes) {
+    if (!ordering->has_signals || !ordering->threads_differ) return false;
+    const ThreadOrder *threads = ordering->threads + (size_t)warp * WARP_LANES;
+    LANES_EACH (lane, lanes)
+        if (has_news(&threads[lane], &threads[__builtin_ctz(lanes)])) return true;
+    return false;
+}
+
 // A shuffle or a vote orders no access of its own lanes, but it may pass on the news of a flag.
 void ordering_warp_sync(Ordering *ordering, uint32_t warp, uint32_t lanes, bool orders_memory) {
-    if (orders_memory || ordering->has_signals)
+    if (orders_memory || any_has_news(ordering, warp, lanes))
         meet(ordering, (Group){warp, 1, &lanes}, orders_memory);
 }
 

@@ -66,18 +66,20 @@ typedef struct Launch {
     bool is_serial;                // blocks run one at a time, so that even a race has one outcome
     const DeviceAddress *foreseen; // the starts of the allocations that it is expected to use
     size_t foreseen_count;
-    // Its observers only decide whether there could be anything to tell: see event.h. If one has
-    // doubts, the launch soon ends as if it was interrupted.
+    // Its observers only decide whether there could be anything to tell: see event.h.
     bool is_screened;
-    atomic_bool *has_doubts;
+    bool screens_shared; // that is so of shared memory, at least
+    atomic_uint *doubts; // if an observer has any, the launch soon ends as if it was interrupted
 } Launch;
 
-static inline void launch_doubt(const Launch *launch) {
-    atomic_store_explicit(launch->has_doubts, true, memory_order_relaxed);
+typedef enum LaunchDoubt { DOUBT_SHARED = 1, DOUBT_OTHER = 2 } LaunchDoubt;
+
+static inline void launch_doubt(const Launch *launch, LaunchDoubt doubt) {
+    atomic_fetch_or_explicit(launch->doubts, doubt, memory_order_relaxed);
 }
 
-static inline bool launch_has_doubts(const Launch *launch) {
-    return launch->is_screened && atomic_load_explicit(launch->has_doubts, memory_order_relaxed);
+static inline unsigned launch_doubts(const Launch *launch) {
+    return launch->screens_shared ? atomic_load_explicit(launch->doubts, memory_order_relaxed) : 0;
 }
 
 // A guess from its number of threads, for choices that bear only on speed.

@@ -92,7 +92,8 @@ static Launch *make_launch(const KernelRun *run) {
                      .resident_blocks = limits_resident_blocks(runtime_info(run->runtime), request),
                      .is_serial = run->is_serial,
                      .is_screened = run->is_screened,
-                     .has_doubts = ARENA_NEW(run->arena, atomic_bool),
+                     .screens_shared = run->screens_shared,
+                     .doubts = ARENA_NEW(run->arena, atomic_uint),
                      .foreseen = foreseen,
                      .foreseen_count = footprint->used.count,
                      .progress = hooks->progress(hooks->context, request->title)};
@@ -207,6 +208,14 @@ static bool may_vary(const KernelRun *run) {
     return run->result.was_parallel && run->checks && checks_found_race_between_blocks(run->checks);
 }
 
+static bool run_to_one_outcome(KernelRun *run, Error *error) {
+    if (!run_within_reach(run, error)) return false;
+    if (!may_vary(run) || !can_start_over(run)) return true;
+    start_over(run);
+    run->is_serial = true;
+    return run_within_reach(run, error);
+}
+
 // A watcher wants every event, and only once.
 static bool wants_screening(const KernelRun *run) {
     if (!run->has_checks || run->depth != CHECK_COMPILED || run->request->moved) return false;
@@ -214,44 +223,55 @@ static bool wants_screening(const KernelRun *run) {
     return !run->has_watcher || !run->request->watch;
 }
 
-// Whether the result of a screened run stands.
-static bool has_passed(const KernelRun *run) {
-    if (run->result.status == LAUNCH_TIMED_OUT) return true;
-    if (run->result.status == LAUNCH_INTERRUPTED && interrupt_pending()) return true;
-    return !launch_has_doubts(run->diagnostics->launch) && !unforeseen_buffer(run);
+// 0 if the result of a screened run stands.
+static unsigned doubts_of(const KernelRun *run) {
+    if (run->result.status == LAUNCH_TIMED_OUT) return 0;
+    if (run->result.status == LAUNCH_INTERRUPTED && interrupt_pending()) return 0;
+    if (unforeseen_buffer(run)) return DOUBT_SHARED | DOUBT_OTHER;
+    return launch_doubts(run->diagnostics->launch);
 }
 
-// It keeps the buffers in a change of its own, so that it can be taken back whatever the caller
-// keeps. Whoever wants no copies is not made to copy more than the launch was expected to write.
-static bool pass_screening(KernelRun *run) {
+// Screens all, or shared memory alone. If that gives doubts, the run is taken back.
+//
+// It keeps the buffers in a change of its own, which it can roll back whatever the caller keeps.
+// Whoever wants no copies is not made to copy more than the launch was expected to write.
+static unsigned screen(KernelRun *run, bool screens_all) {
     Change *callers = run->change;
     Change own = {.runtime = run->runtime, .policy = KEEP_ALWAYS};
     bool may_reach_further = run->replica || callers->policy != KEEP_NEVER;
     Error ignored = {0};
     run->change = &own;
-    run->is_screened = true;
-    bool has_run = may_reach_further ? run_within_reach(run, &ignored) : attempt(run, &ignored);
-    bool is_passed = has_run && has_passed(run);
-    if (!is_passed)
+    run->is_screened = screens_all;
+    run->screens_shared = true;
+    bool has_run = may_reach_further ? run_to_one_outcome(run, &ignored) : attempt(run, &ignored);
+    unsigned doubts = has_run ? doubts_of(run) : DOUBT_SHARED | DOUBT_OTHER;
+    if (doubts)
         start_over(run);
     else if (!run->replica)
         change_merge_into(&own, callers);
     run->is_screened = false;
+    run->screens_shared = false;
     run->change = callers;
     error_clear(&ignored);
-    return is_passed;
+    return doubts;
+}
+
+// Each run puts exact checks in the place of those that had doubts.
+static bool passes_screening(KernelRun *run) {
+    const LaunchRequest *request = run->request;
+    unsigned doubts = screen(run, true);
+    if (!doubts) {
+        if (request->stores) checks_tell_stores(run->checks, log_stored, request->stores);
+        return true;
+    }
+    bool has_shared = request->kernel->function->shared_bytes || request->shared_bytes;
+    if (doubts & DOUBT_SHARED || !has_shared) return false;
+    return !screen(run, false);
 }
 
 bool run_start(KernelRun *run, Error *error) {
-    if (wants_screening(run) && pass_screening(run)) {
-        if (run->request->stores) checks_tell_stores(run->checks, log_stored, run->request->stores);
-        return true;
-    }
-    if (!run_within_reach(run, error)) return false;
-    if (!may_vary(run) || !can_start_over(run)) return true;
-    start_over(run);
-    run->is_serial = true;
-    return run_within_reach(run, error);
+    if (wants_screening(run) && passes_screening(run)) return true;
+    return run_to_one_outcome(run, error);
 }
 
 bool run_repeat(KernelRun *run, Error *error) {

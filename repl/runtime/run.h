@@ -23,12 +23,12 @@ typedef struct KernelRun {
     Replica *replica;     // if NULL, it runs on the runtime's device and `change` keeps its targets
     Change *change;
     bool is_checked;
-    bool has_checks;    // those of analysis/checks.h, which need a simulator
-    CheckDepth depth;   // of those
-    bool has_watcher;   // the request's
-    bool counts_stores; // the GPU fills the request's log
-    bool is_serial;     // blocks run one at a time
-    bool is_screened;   // see Launch
+    bool has_checks;                  // those of analysis/checks.h, which need a simulator
+    CheckDepth depth;                 // of those
+    bool has_watcher;                 // the request's
+    bool counts_stores;               // the GPU fills the request's log
+    bool is_serial;                   // blocks run one at a time
+    bool is_screened, screens_shared; // see Launch
     double timeout;
     uint64_t work_limit, byte_limit, block_limit; // of a run on a replica; 0 for none
     const PtxModule *unoptimised;       // to run in place of the kernel's own module, or NULL

@@ -47,7 +47,7 @@ void worker_free(Worker *worker) {
 static bool look_around(Worker *worker) {
     RunningGrid *grid = worker->grid;
     double now = clock_seconds();
-    if (interrupt_pending() || launch_has_doubts(grid->launch)) grid_stop(grid, LAUNCH_INTERRUPTED);
+    if (interrupt_pending() || launch_doubts(grid->launch)) grid_stop(grid, LAUNCH_INTERRUPTED);
     if (grid->deadline && now > grid->deadline) grid_stop(grid, LAUNCH_TIMED_OUT);
     if (worker == grid->workers[0] && now > grid->next_report && !grid->chooser) {
         grid->next_report = now + 0.05;
