@@ -17,9 +17,9 @@
 // same order. They are told before they take effect, and an access that faults is not told. What an
 // event points to lasts only for the call, but for instructions and regions: those last the launch.
 //
-// A screened launch tells less, to run faster. It has no block_turn, and block_end comes at once,
-// on the block's own host thread. It may leave out loads from global memory that it cannot write,
-// and warp operations that order no memory and that all 32 lanes join with a full mask.
+// A screened launch tells less, to run faster. It has no block_turn or exit, and block_end comes at
+// once, on the block's own host thread. It may leave out loads from global memory that it cannot
+// write, and warp operations that order no memory and that all 32 lanes join with a full mask.
 // Neighbouring blocks that use no barrier or shared memory may be told as one, stacked along
 // threadIdx.z.
 #pragma once

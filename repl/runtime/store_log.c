@@ -1,9 +1,11 @@
 #include "runtime/store_log.h"
 
+#include <sys/mman.h>
+
 #include "analysis/lanes.h"
 #include "base/order.h"
 
-enum { PAGE_ELEMENTS = 1 << 15, LONG_BACKLOG = 128 };
+enum { PAGE_ELEMENTS = 1 << 15, LONG_BACKLOG = 128, MANY_RUNS = 1 << 14, HUGE_PAGE = 2 << 20 };
 
 typedef struct PendingRun {
     DeviceAddress start; // of the buffer
@@ -96,10 +98,21 @@ static void lose_runs(StoreLog *log) {
     }
 }
 
+// Other threads wait for the lock meanwhile, so it must not go on growing a small page at a time.
+static void reserve_all_runs(BufferStores *stores) {
+    stores->runs.capacity = STORE_LOG_MAX_RUNS + 1;
+    size_t bytes = stores->runs.capacity * sizeof(StoreRun);
+    stores->runs.items = mem_resize(stores->runs.items, bytes);
+    size_t skipped = -(uintptr_t)stores->runs.items % HUGE_PAGE;
+    madvise((char *)stores->runs.items + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
+            MADV_HUGEPAGE);
+}
+
 static void apply(StoreLog *log, BufferStores *stores, const StoreRun *run) {
     for (unsigned row = 0; log->source == STORES_WATCHED && row < run->rows; row++)
         mark_row(stores, run, run->offset + run->row_stride * row);
     if (log->has_lost_runs) return;
+    if (stores->runs.count == MANY_RUNS) reserve_all_runs(stores);
     VEC_PUSH(&stores->runs, *run);
     log->run_count += run->rows;
     if (log->run_count > STORE_LOG_MAX_RUNS) lose_runs(log);

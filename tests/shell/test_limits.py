@@ -93,8 +93,8 @@ class Limits(Case):
         output, errors = self.capped(
             1500,
             "alloc char a[300000000]\n"
-            "__global__ void mark(char *a) { a[2 * threadIdx.x] = 1; }\n"
-            "mark<<<1, 2>>>(a)\nprint a[0:3]\n",
+            "__global__ void mark(volatile char *a) { a[threadIdx.x & 2] = 1; }\n"
+            "mark<<<1, 4>>>(a)\nprint a[0:3]\n",
         )
         self.assertEqual(errors, "")
         self.assertIn("for races in global memory: the launch is too large", output)

@@ -1,5 +1,7 @@
 #include "analysis/screening/summary.h"
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 enum { FIRST_SLOT_BITS = 4, MEMORY_SHARE = 32, MOST_BYTES = 1 << 30, RECENT_ENTRIES = 8 };
 
 // One entry on its way into the summary.
@@ -8,12 +10,13 @@ typedef struct Walk {
     uint32_t granules; // those of a thread's access that count, from its first
     bool needs_written;
     bool is_repeat; // each thread goes where it went in an earlier entry
+} Walk;
 
-    // What is gathered for one word, until a thread goes to another.
+// The granules of one word that neighbouring threads use.
+typedef struct Gathered {
     int64_t number;
     uint32_t bits, revisited;
-    int64_t all_offsets; // their bits together
-} Walk;
+} Gathered;
 
 static inline uint32_t *find_slot(const Summariser *summariser, int64_t number) {
     size_t at = (uint64_t)number * UINT64_C(0x9E3779B97F4A7C15) >> (64 - summariser->slot_bits);
@@ -36,17 +39,6 @@ static void grow(Summariser *summariser) {
     }
 }
 
-static inline SummaryWord *find_word(Summariser *summariser, int64_t number) {
-    if (summariser->word_count >> (summariser->slot_bits - 2)) grow(summariser);
-    uint32_t *slot = find_slot(summariser, number);
-    if (*slot) return &summariser->words[*slot - 1];
-    SummaryWord *word = &summariser->words[summariser->word_count];
-    *slot = ++summariser->word_count;
-    *word = (SummaryWord){
-        .number = number, .slot = slot - summariser->slots, .first_piece = summariser->pieces};
-    return word;
-}
-
 // The second pass is one piece behind the first, so it cannot go back further.
 static void contest(Summariser *summariser, SummaryWord *word) {
     if (word->first_piece + 1 < summariser->pieces) summariser->has_doubts = true;
@@ -54,33 +46,55 @@ static void contest(Summariser *summariser, SummaryWord *word) {
     word->owners = summariser->owners.count;
 }
 
-static inline void put_gathered(Summariser *summariser, Walk *walk) {
-    if (!walk->bits) return;
-    SummaryWord *word = find_word(summariser, walk->number);
-    const uint32_t *by_class = word->by_class;
-    uint32_t written = by_class[CLASS_STORE] | by_class[CLASS_COMMUTING];
-    if (walk->needs_written) word->needed |= walk->bits & ~written;
+static void merge(Summariser *summariser, SummaryWord *word, const Walk *walk, Gathered gathered) {
+    AccessClass class = walk->entry->kind;
+    uint32_t loaded = word->by_class[CLASS_LOAD];
+    uint32_t stored = word->by_class[CLASS_STORE];
+    uint32_t commuting = word->by_class[CLASS_COMMUTING];
+    if (walk->needs_written) word->needed |= gathered.bits & ~(stored | commuting);
     if (!walk->is_repeat)
-        word->revisited |= walk->revisited | (walk->bits & (written | by_class[CLASS_LOAD]));
-    word->by_class[walk->entry->kind] |= walk->bits;
-    uint32_t at_risk = by_class[CLASS_STORE] | (by_class[CLASS_LOAD] & by_class[CLASS_COMMUTING]);
-    if (word->revisited & at_risk && !word->owners) contest(summariser, word);
-    walk->bits = 0;
-    walk->revisited = 0;
+        word->revisited |= gathered.revisited | (gathered.bits & (loaded | stored | commuting));
+    word->by_class[class] |= gathered.bits;
+    if (class == CLASS_LOAD) loaded |= gathered.bits;
+    if (class == CLASS_STORE) stored |= gathered.bits;
+    if (class == CLASS_COMMUTING) commuting |= gathered.bits;
+    if (word->revisited & (stored | (loaded & commuting)) && !word->owners)
+        contest(summariser, word);
+}
+
+ALWAYS_INLINE void put(Summariser *summariser, const Walk *walk, Gathered gathered) {
+    if (!gathered.bits) return;
+    if (summariser->word_count >> (summariser->slot_bits - 2)) grow(summariser);
+    uint32_t *slot = find_slot(summariser, gathered.number);
+    if (*slot) {
+        merge(summariser, &summariser->words[*slot - 1], walk, gathered);
+        return;
+    }
+    SummaryWord *word = &summariser->words[summariser->word_count];
+    *slot = ++summariser->word_count;
+    *word = (SummaryWord){.number = gathered.number,
+                          .needed = walk->needs_written ? gathered.bits : 0,
+                          .slot = slot - summariser->slots,
+                          .first_piece = summariser->pieces};
+    if (gathered.revisited)
+        merge(summariser, word, walk, gathered);
+    else
+        word->by_class[walk->entry->kind] = gathered.bits;
 }
 
 // `granules` has a bit for each, from the one at `offset`.
-static inline __attribute__((always_inline)) void gather(Summariser *summariser, Walk *walk,
-                                                         int64_t offset, uint32_t granules) {
+ALWAYS_INLINE void gather(Summariser *summariser, const Walk *walk, Gathered *gathered,
+                          int64_t offset, uint32_t granules) {
     int64_t first = offset >> summariser->granule_bits;
     int64_t number = first >> WORD_GRANULE_BITS;
     uint64_t bits = (uint64_t)granules << (first & (WORD_GRANULES - 1));
-    walk->all_offsets |= offset;
     for (; bits; bits >>= WORD_GRANULES, number++) {
-        if (number != walk->number) put_gathered(summariser, walk);
-        walk->number = number;
-        walk->revisited |= walk->bits & bits;
-        walk->bits |= bits;
+        if (number != gathered->number) {
+            put(summariser, walk, *gathered);
+            *gathered = (Gathered){.number = number};
+        }
+        gathered->revisited |= gathered->bits & bits;
+        gathered->bits |= bits;
     }
 }
 
@@ -92,31 +106,52 @@ static bool fits_granules(const AccessEntry *entry, int64_t all_offsets, unsigne
     return is_aligned && entry->kind == CLASS_LOAD;
 }
 
-static void mark_entry(Summariser *summariser, Walk walk) {
-    const AccessEntry *entry = walk.entry;
+// For threads that have a granule each, side by side in each row of the block. Like the next, it
+// returns the bits of all offsets together.
+static int64_t mark_rows(Summariser *summariser, const Walk *walk) {
+    const AccessEntry *entry = walk->entry;
     const Dim3 *indices = summariser->inspection->indices;
     uint32_t row_width = summariser->inspection->launch->block.x;
-    // Threads may have a granule each, side by side in each row of the block.
-    bool has_rows =
-        entry->strides[0] == entry->size && entry->size == 1 << summariser->granule_bits;
+    Gathered gathered = {0};
+    int64_t all_offsets = 0;
     for (uint32_t warp = 0; warp < EVENT_MAX_WARPS; warp++) {
-        uint64_t rest = entry->threads.masks[warp];
-        while (rest && has_rows) {
+        for (uint64_t rest = entry->threads.masks[warp]; rest;) {
             uint32_t bit = __builtin_ctzll(rest);
             uint32_t lane = warp * WARP_LANES + bit;
             uint32_t x = indices[entry->threads.first_warp * WARP_LANES + lane].x;
             uint32_t row = rest >> bit & bits_below(row_width - x);
-            gather(summariser, &walk, access_entry_offset(entry, indices, lane), row);
+            int64_t offset = access_entry_offset(entry, indices, lane);
+            gather(summariser, walk, &gathered, offset, row);
+            all_offsets |= offset;
             rest &= ~((uint64_t)row << bit);
         }
-        LANES_EACH (bit, rest) {
+    }
+    put(summariser, walk, gathered);
+    return all_offsets;
+}
+
+static int64_t mark_lanes(Summariser *summariser, const Walk *walk) {
+    const AccessEntry *entry = walk->entry;
+    const Dim3 *indices = summariser->inspection->indices;
+    Gathered gathered = {0};
+    int64_t all_offsets = 0;
+    for (uint32_t warp = 0; warp < EVENT_MAX_WARPS; warp++) {
+        LANES_EACH (bit, entry->threads.masks[warp]) {
             int64_t offset = access_entry_offset(entry, indices, warp * WARP_LANES + bit);
-            gather(summariser, &walk, offset, walk.granules);
+            gather(summariser, walk, &gathered, offset, walk->granules);
+            all_offsets |= offset;
         }
     }
-    put_gathered(summariser, &walk);
-    if (!fits_granules(entry, walk.all_offsets, summariser->granule_bits))
-        summariser->has_doubts = true;
+    put(summariser, walk, gathered);
+    return all_offsets;
+}
+
+static void mark_entry(Summariser *summariser, const Walk *walk) {
+    const AccessEntry *entry = walk->entry;
+    bool has_rows =
+        entry->strides[0] == entry->size && entry->size == 1 << summariser->granule_bits;
+    int64_t all_offsets = has_rows ? mark_rows(summariser, walk) : mark_lanes(summariser, walk);
+    if (!fits_granules(entry, all_offsets, summariser->granule_bits)) summariser->has_doubts = true;
 }
 
 // A load that was widened has parts that the source never asked for, and one that may have been
@@ -169,7 +204,7 @@ static void make_first_pass(Summariser *summariser, const AccessLog *log) {
         walk.needs_written = summariser->is_shared && entry->reads && !site->may_read_unwritten;
         walk.is_repeat = is_repeat(summariser, &recent, &walk);
         if (!walk.is_repeat) remember(&recent, entry);
-        mark_entry(summariser, walk);
+        mark_entry(summariser, &walk);
     }
     if (is_too_large(summariser)) summariser->has_doubts = true;
 }

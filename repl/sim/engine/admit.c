@@ -84,11 +84,21 @@ static bool is_stamped(const WriteHistory *history, uint64_t low, uint64_t high)
     return true;
 }
 
+// Mostly they all go to parts that have been written already.
+static bool are_lanes_stamped(const WriteHistory *history, const Access *access,
+                              const AccessPart *part) {
+    if (!part->offsets || access->alignment < access->size) return false;
+    EACH_LANE (lane, *part->lanes)
+        if (!backups_is_stamped(history, part->offsets[lane] >> history->part_bits)) return false;
+    return true;
+}
+
 // A stretch is shorter than a part of the history.
 static void stamp_written(const Gang *gang, const Access *access, const AccessPart *part) {
     const MemoryRegion *region = part->place.region;
     const WriteHistory *history = region->history;
     if (is_stamped(history, part->low, part->high)) return;
+    if (are_lanes_stamped(history, access, part)) return;
     for (Stretch stretch = {0}; next_stretch(gang, access, part, &stretch);) {
         uint64_t first = stretch.offset >> history->part_bits;
         uint64_t last = (stretch.offset + stretch.bytes - 1) >> history->part_bits;

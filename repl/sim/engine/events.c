@@ -122,6 +122,7 @@ void events_branch(const Gang *gang, const Op *op, Mask taken) {
 }
 
 void events_exit(const Gang *gang, const Op *op, Mask lanes, bool faulted) {
+    if (gang->block->grid->launch->is_screened) return;
     ExitEvent event = {op->instruction, events_threads(gang, lanes), faulted};
     TELL(gang->block->grid, gang->block->views, exit, &event)
 }
