@@ -250,7 +250,7 @@ static void see_access(Observer *observer, EventBlock *block, const AccessEvent 
         log_access(screening, scratch, number, access, class);
 }
 
-static bool summarise(Screening *screening, RegionUse *use, AccessSummary *summary) {
+static bool summarise(Screening *screening, RegionUse *use, LogSummary *summary) {
     SummaryCache *cache = &screening->spaces[use->region->space].cache;
     bool is_whole = !use->summariser.pieces;
     if (is_whole && summary_cache_find(cache, &use->log, summary)) return true;
@@ -260,7 +260,7 @@ static bool summarise(Screening *screening, RegionUse *use, AccessSummary *summa
 }
 
 // False if it reads what nothing has written.
-static bool add_written(RegionUse *use, AccessSummary summary) {
+static bool add_written(RegionUse *use, LogSummary summary) {
     if (use->full_words == use->word_count) return true;
     uint32_t unwritten = 0;
     for (const SummaryWord *word = summary.words; word < summary.words + summary.count; word++) {
@@ -275,7 +275,7 @@ static bool add_written(RegionUse *use, AccessSummary summary) {
 
 static bool is_clean(Screening *screening, RegionUse *use) {
     if (is_trivial(use)) return true;
-    AccessSummary summary;
+    LogSummary summary;
     if (use->has_lost_entries || !summarise(screening, use, &summary)) return false;
     if (!use->claims) return add_written(use, summary);
     int64_t origin = use->origin >> (use->summariser.granule_bits + WORD_GRANULE_BITS);
@@ -369,6 +369,13 @@ static unsigned written_bytes(const PtxInstruction *instruction) {
     }
 }
 
+// A small launch would spend longer on a large cache than it saves.
+static unsigned cache_bits_for(const Inspection *inspection, PtxSpace space) {
+    enum { FEW_BLOCKS = 64 };
+    if (dim3_volume(inspection->launch->grid) > FEW_BLOCKS) return 11;
+    return space == PTX_SHARED && inspection->has_shared ? 7 : 4;
+}
+
 static void open_space(SpaceTraits *traits, const Inspection *inspection, PtxSpace space,
                        unsigned most_granule_bits) {
     unsigned sizes = 1u << most_granule_bits;
@@ -380,7 +387,7 @@ static void open_space(SpaceTraits *traits, const Inspection *inspection, PtxSpa
             traits->has_atomics = true;
     }
     traits->granule_bits = __builtin_ctz(sizes);
-    summary_cache_open(&traits->cache, dim3_volume(inspection->launch->grid));
+    summary_cache_open(&traits->cache, cache_bits_for(inspection, space));
 }
 
 Check *check_screening(const Inspection *inspection) {

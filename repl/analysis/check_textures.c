@@ -113,7 +113,7 @@ static void see_access(Observer *observer, EventBlock *block, const AccessEvent 
     Watched *watched = find_watched(check, access->region->start);
     if (!watched || (access->op == MEMORY_LOAD && !is_fetch)) return;
     if (inspection->launch->is_screened) {
-        if (is_fetch) launch_doubt(inspection->launch);
+        if (is_fetch) launch_doubt(inspection->launch, DOUBT_OTHER);
         return;
     }
     if (!watched->written) watched->written = mem_alloc(access->region->size / 8 + 1);

@@ -18,8 +18,10 @@ struct Checks {
     Check *second_look;          // or NULL
 };
 
-static Dim3 *make_indices(Dim3 block) {
-    uint32_t count = MAX(dim3_volume(block), EVENT_MAX_THREADS);
+static Dim3 *make_indices(const Launch *launch) {
+    Dim3 block = launch->block;
+    uint32_t count = dim3_volume(block);
+    if (dim3_volume(launch->grid) > 1) count = MAX(count, EVENT_MAX_THREADS);
     Dim3 *indices = mem_resize(NULL, count * sizeof *indices);
     Dim3 index = {0};
     for (uint32_t rank = 0; rank < count; rank++) {
@@ -47,7 +49,7 @@ Checks *checks_open(const DiagnosticContext *diagnostics, CheckDepth depth, uint
                                .memory = memory,
                                .block_threads = threads,
                                .has_shared = launch->kernel->shared_bytes || launch->shared_bytes,
-                               .indices = make_indices(launch->block)};
+                               .indices = make_indices(launch)};
     if (depth != CHECK_COMPILED) inspection->racing_loads = contested_new();
     for (size_t i = 0; i < COUNT_OF(makers); i++) {
         Check *check = makers[i](inspection);

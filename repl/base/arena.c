@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -44,14 +45,18 @@ char *arena_strndup(Arena *arena, const char *chars, size_t length) {
 }
 
 char *arena_printf(Arena *arena, const char *format, ...) {
-    Text text = {0};
+    char guess[256];
     va_list args;
+    va_start(args, format);
+    size_t length = (size_t)vsnprintf(guess, sizeof guess, format, args);
+    va_end(args);
+    if (length < sizeof guess) return arena_strndup(arena, guess, length);
+
+    Text text = {0};
     va_start(args, format);
     text_vprintf(&text, format, args);
     va_end(args);
-    char *copy = arena_strndup(arena, text.chars, text.length);
-    text_free(&text);
-    return copy;
+    return arena_take_text(arena, &text);
 }
 
 void arena_adopt(Arena *arena, Arena *other) {

@@ -83,7 +83,7 @@ static bool flush(ClaimQueue *queue) {
 }
 
 // Other blocks can drop what commutes only once they see its claim, so that is not kept waiting.
-bool claim_queue_add(ClaimQueue *queue, AccessSummary summary, int64_t origin) {
+bool claim_queue_add(ClaimQueue *queue, LogSummary summary, int64_t origin) {
     uint32_t commuting = 0;
     for (const SummaryWord *word = summary.words; word < summary.words + summary.count; word++) {
         if (queue->count == CLAIM_QUEUE_LENGTH && !flush(queue)) return false;

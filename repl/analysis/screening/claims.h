@@ -40,7 +40,7 @@ Claims *claims_new(const Launch *launch, const EventRegion *region, unsigned gra
 void claims_free(Claims *claims);
 
 // Both are false if a claim conflicts. `origin` counts words.
-bool claim_queue_add(ClaimQueue *queue, AccessSummary summary, int64_t origin);
+bool claim_queue_add(ClaimQueue *queue, LogSummary summary, int64_t origin);
 bool claim_queue_close(ClaimQueue *queue);
 
 // Takes out of `threads` those whose granules other blocks have claimed for what commutes.

@@ -278,11 +278,11 @@ void summariser_add_piece(Summariser *summariser, AccessLog *piece) {
     access_log_clear(piece);
 }
 
-bool summariser_finish(Summariser *summariser, const AccessLog *log, AccessSummary *summary) {
+bool summariser_finish(Summariser *summariser, const AccessLog *log, LogSummary *summary) {
     advance(summariser, log);
     make_second_pass(summariser, log);
     summariser->pieces = 0;
-    *summary = (AccessSummary){summariser->words, summariser->word_count};
+    *summary = (LogSummary){summariser->words, summariser->word_count};
     return !summariser->has_doubts;
 }
 

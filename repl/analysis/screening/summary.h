@@ -22,10 +22,10 @@ typedef struct SummaryWord {
     uint32_t first_piece;
 } SummaryWord;
 
-typedef struct AccessSummary {
+typedef struct LogSummary {
     const SummaryWord *words;
     size_t count;
-} AccessSummary;
+} LogSummary;
 
 typedef struct WordOwners {
     GranuleOwners granules[WORD_GRANULES];
@@ -51,5 +51,5 @@ typedef struct Summariser {
 // Takes a log that has grown long, and leaves it empty for the rest.
 void summariser_add_piece(Summariser *summariser, AccessLog *piece);
 // Takes the rest. False if there may be a race. The summary lasts until the next call.
-bool summariser_finish(Summariser *summariser, const AccessLog *log, AccessSummary *summary);
+bool summariser_finish(Summariser *summariser, const AccessLog *log, LogSummary *summary);
 void summariser_free(Summariser *summariser);

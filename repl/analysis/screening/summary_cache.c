@@ -1,6 +1,6 @@
 #include "analysis/screening/summary_cache.h"
 
-enum { FEW_BLOCKS = 64, PROBES = 4, MOST_BYTES = 4 << 20 };
+enum { PROBES = 4, MOST_BYTES = 4 << 20 };
 
 // Its log's bytes follow the words.
 struct CachedSummary {
@@ -9,8 +9,8 @@ struct CachedSummary {
     SummaryWord words[];
 };
 
-void summary_cache_open(SummaryCache *cache, uint64_t blocks) {
-    cache->slot_bits = blocks <= FEW_BLOCKS ? 7 : 11;
+void summary_cache_open(SummaryCache *cache, unsigned slot_bits) {
+    cache->slot_bits = slot_bits;
     cache->slots = mem_alloc(sizeof *cache->slots << cache->slot_bits);
 }
 
@@ -18,14 +18,14 @@ static size_t slot_number(const SummaryCache *cache, const AccessLog *log, size_
     return ((log->hash >> (64 - cache->slot_bits)) + probe) & bits_below(cache->slot_bits);
 }
 
-bool summary_cache_find(const SummaryCache *cache, const AccessLog *log, AccessSummary *summary) {
+bool summary_cache_find(const SummaryCache *cache, const AccessLog *log, LogSummary *summary) {
     for (size_t probe = 0; probe < PROBES; probe++) {
         const CachedSummary *cached = atomic_load_explicit(
             &cache->slots[slot_number(cache, log, probe)], memory_order_acquire);
         if (!cached) return false;
         if (cached->hash != log->hash || cached->log_length != log->length) continue;
         if (memcmp(cached->words + cached->count, log->bytes, log->length) != 0) continue;
-        *summary = (AccessSummary){cached->words, cached->count};
+        *summary = (LogSummary){cached->words, cached->count};
         return true;
     }
     return false;
@@ -39,7 +39,7 @@ static _Atomic(CachedSummary *) *find_empty_slot(SummaryCache *cache, const Acce
     return NULL;
 }
 
-void summary_cache_add(SummaryCache *cache, const AccessLog *log, AccessSummary summary) {
+void summary_cache_add(SummaryCache *cache, const AccessLog *log, LogSummary summary) {
     _Atomic(CachedSummary *) *slot = find_empty_slot(cache, log);
     size_t word_bytes = summary.count * sizeof *summary.words;
     size_t bytes = sizeof(CachedSummary) + word_bytes + log->length;
@@ -55,7 +55,7 @@ void summary_cache_add(SummaryCache *cache, const AccessLog *log, AccessSummary 
 }
 
 void summary_cache_close(SummaryCache *cache) {
-    for (size_t i = 0; cache->slots && i < (size_t)1 << cache->slot_bits; i++)
+    for (size_t i = 0; i < (size_t)1 << cache->slot_bits; i++)
         if (atomic_load_explicit(&cache->slots[i], memory_order_relaxed)) free(cache->slots[i]);
     free((void *)cache->slots);
 }

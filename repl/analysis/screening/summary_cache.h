@@ -14,8 +14,8 @@ typedef struct SummaryCache {
     atomic_size_t bytes;
 } SummaryCache;
 
-void summary_cache_open(SummaryCache *cache, uint64_t blocks);
-bool summary_cache_find(const SummaryCache *cache, const AccessLog *log, AccessSummary *summary);
+void summary_cache_open(SummaryCache *cache, unsigned slot_bits);
+bool summary_cache_find(const SummaryCache *cache, const AccessLog *log, LogSummary *summary);
 // It may be left out, if the cache is full.
-void summary_cache_add(SummaryCache *cache, const AccessLog *log, AccessSummary summary);
+void summary_cache_add(SummaryCache *cache, const AccessLog *log, LogSummary summary);
 void summary_cache_close(SummaryCache *cache);
