@@ -256,10 +256,13 @@ static unsigned screen(KernelRun *run, bool screens_all) {
     return doubts;
 }
 
-// Each run puts exact checks in the place of those that had doubts.
+// Each run puts exact checks in the place of those that had doubts. Screening follows neither a
+// grid's barrier nor the heap.
 static bool passes_screening(KernelRun *run) {
     const LaunchRequest *request = run->request;
-    unsigned doubts = screen(run, true);
+    const KernelSurvey *survey = run->footprint->survey;
+    unsigned doubts = DOUBT_OTHER;
+    if (!survey->syncs_grid && !survey->calls_allocator) doubts = screen(run, true);
     if (!doubts) {
         if (request->stores) checks_tell_stores(run->checks, log_stored, request->stores);
         return true;

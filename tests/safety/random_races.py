@@ -76,9 +76,12 @@ def make_kernel(random: Random, name: str) -> str:
     return "\n".join([*filter(None, lines), "sink[b * n + t] = sum;", "}"])
 
 
-def make_launch(random: Random, name: str) -> str:
+def make_launch(random: Random, name: str, kernel: str) -> str:
     shape = f"{random.choice([1, 2, 3, 9, 40])}, {random.choice(SHAPES)}, 16384"
     step = random.choice([4096, 4096, 4098, 4098, 512, 256, 62, 0])
+    if "s[i] = d[i]" not in kernel and random.random() < 0.3:  # small blocks, run several at a time
+        shape = f"2000, {random.choice(['32', 'dim3(8, 4)'])}"
+        step = random.choice([256, 128, 64, 32, 30])
     p = random.choice([0, 0, 0, 1, 2, 32])
     ready = random.choice([4096, 4096, 4096, 4095, 512, 255, 0])
     return f"{name}<<<{shape}>>>(g, h, sink, order, pad, {step}, {p}, {ready})"

@@ -34,7 +34,7 @@ class RandomRaces(Case):
             random = Random(seed)
             kernel = make_kernel(random, f"k{seed}")
             self.ask(kernel)
-            for launch in (make_launch(random, f"k{seed}") for _ in range(5)):
+            for launch in (make_launch(random, f"k{seed}", kernel) for _ in range(5)):
                 warnings, wrote = self.outcome(launch)
                 traced = self.outcome("trace " + launch)
                 self.assertEqual((warnings, wrote), traced, f"{kernel}\n{launch}")
