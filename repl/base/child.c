@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/mem.h"
 
 typedef struct ChildImage {
@@ -70,7 +71,10 @@ int child_start_shell(pid_t *pid, const ShellCommand *command) {
     char *arguments[] = {"sh", "-c", (char *)command->text, "sh", (char *)command->argument, NULL};
     ChildImage image = {"/bin/sh", arguments, environ, .folder = command->folder};
     const int fds[] = {command->input, command->output};
-    return start(pid, &image, fds, COUNT_OF(fds));
+    int failure = start(pid, &image, fds, COUNT_OF(fds));
+    // The terminal has not given it a Ctrl-C that came before it was there.
+    if (!failure && interrupt_pending()) kill(*pid, SIGINT);
+    return failure;
 }
 
 int child_run_shell(const ShellCommand *command, int *status) {

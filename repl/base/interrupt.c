@@ -4,7 +4,10 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "base/clock.h"
+
 static atomic_bool pending;
+static _Atomic double raised_at;
 
 static void on_signal(int signal) {
     (void)signal;
@@ -16,11 +19,16 @@ void interrupt_install(void) {
 }
 
 void interrupt_raise(void) {
+    atomic_store(&raised_at, clock_seconds());
     atomic_store_explicit(&pending, true, memory_order_relaxed);
 }
 
 void interrupt_clear(void) {
     atomic_store_explicit(&pending, false, memory_order_relaxed);
+}
+
+double interrupt_age(void) {
+    return clock_seconds() - atomic_load(&raised_at);
 }
 
 bool interrupt_pending(void) {

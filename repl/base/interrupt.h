@@ -7,3 +7,4 @@ void interrupt_install(void); // SIGINT raises the flag, and blocking calls retu
 void interrupt_raise(void);   // safe in a signal handler
 void interrupt_clear(void);
 bool interrupt_pending(void);
+double interrupt_age(void); // the seconds since it was last raised

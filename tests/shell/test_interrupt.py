@@ -67,6 +67,12 @@ class Interrupt(Case):
         start_work(shell, "for i in 0:2000000000 { }")
         self.interrupt(shell)
 
+    def test_a_loop_of_commands_that_end_well_whatever_the_key(self):
+        shell = self.prepared()
+        shell.type("""for i in 0:100000 { shell "trap '' INT; echo on$((i + 1)); sleep 0.02" }\r""")
+        shell.expect("on1")
+        self.interrupt(shell)
+
     def test_a_long_print(self):
         shell = self.prompt("--format", "csv", "-i", "-e", "alloc char big[1 << 26]; fill big = 7")
         shell.type("print big\r")

@@ -13,6 +13,9 @@
 
 // shell
 
+// A command that goes on for this long after a Ctrl-C has taken it for itself, as a pager does.
+static const double OUTLIVING_SECONDS = 0.5;
+
 static bool parse_shell(Parser *parser, Stmt *stmt) {
     if (parser_at_end(parser)) return true;
     const Token *command = parser_take(parser, TOKEN_STRING, "a command in double quotes");
@@ -61,10 +64,9 @@ static bool run_shell(Invocation *call) {
     int failure = run_command(call, text ? text : "exec \"${SHELL:-sh}\"", &status);
     if (failure) return error_set(call->error, "cannot run the command: %s", strerror(failure));
 
-    // A command that outlives a Ctrl-C has taken it for itself.
     bool has_exited = WIFEXITED(status);
     if (!text || (has_exited && !WEXITSTATUS(status))) {
-        interrupt_clear();
+        if (!text || interrupt_age() > OUTLIVING_SECONDS) interrupt_clear();
         return true;
     }
     if (interrupt_pending()) return error_interrupted(call->error);
