@@ -193,12 +193,26 @@ class Steering(Case):
         self.assertRegex(self.say("print 70 + 7"), r"^77\nanswer> ")
         self.assertIn("Not quite: the answer is 6. You added.\n", self.say("5"))
         self.assertIn("How many?", self.say("back"))
+        self.assertIn("Right.", self.say("(1 + 2) * 2"))
+        self.assertIn("How many?", self.say("back"))
         self.assertIn("The answer is 6. Multiply.\n", self.say())
         self.assertIn("Right.", self.say(" Row. "))
         self.assertIn("Right.", self.say("y"))
         self.assertIn("Which?\nThe answer is row.\n\nIs it?\nanswer> ", self.say("back"))
         self.assertIn("How many?\nThe answer is 6. Multiply.\n", self.sh("curepl week.curepl")[1])
         self.assertEqual(self.sh("curepl", 'ask "How many?" 6\nprint 7\n'), (0, "7\n", ""))
+
+    def test_main_runs_again_only_when_the_user_agrees(self):
+        self.write(
+            "p.cu",
+            '#include <stdio.h>\nint main() { fputs("ran\\n", fopen("log", "a")); }\n',
+        )
+        self.begin('set echo on\ncompile "p.cu"\nmain()\npause\necho "second"\npause\npause\n')
+        self.say()
+        for answer, runs in ("", 1), ("no", 1), ("yes", 2):
+            self.assertIn("main() must run again", self.say("back 0"))
+            self.assertIn("\nsecond\n", self.say(answer))
+            self.assertEqual((self.folder / "log").read_text(), "ran\n" * runs)
 
     def test_no_word_is_reserved(self):
         script = "int back = 1, skip = 2, ask = 3; alloc int outline[] = {4}\n"

@@ -63,6 +63,16 @@ class Submissions(Case):
             self.assertIn(wanted or "", reason or "", path)
         self.assertFalse((self.folder / "ran").exists())
 
+    def test_a_folder_stands_for_its_cuda_files(self):
+        self.write("week [3]/one.cu", RIGHT)
+        self.write("week [3]/notes.txt", "")
+        self.write("empty/notes.txt", "")
+        _, output, errors = self.sh(
+            "curepl -k", 'exercise 3 check "week [3]/"; exercise 3 check "empty"'
+        )
+        self.assertRegex(output, r"week \[3\]/one.cu +passed\n1 of 1 passed")
+        self.assertIn('"empty" has no .cu file', errors)
+
     def test_names_stay_text_and_a_built_in_kernel_is_no_answer(self):
         self.write("week [3]/task/starter.cu", "__global__ void vec_add() {}\n")
         self.write(

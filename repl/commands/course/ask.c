@@ -72,6 +72,20 @@ static bool evaluate(Invocation *call, Expr *expr, Answer *answer) {
     return true;
 }
 
+// Such as "18 * 18". With a name in it, it would be a statement to try.
+static bool work_out(Invocation *call, const char *text, double *number) {
+    if (!*text || text[strspn(text, "0123456789. +-*/%()")]) return false;
+    Source source = {"<answer>", text, strlen(text), 0};
+    TokenRange tokens = lexer_read(call->arena, lexer_over((Span){&source, 0, source.length}));
+    Parser parser = names_parser(call->session, tokens.first, call->arena, call->error);
+    Expr *expr = expr_parse(&parser);
+    Answer result = {0};
+    bool ok = expr && parser_at_end(&parser) && evaluate(call, expr, &result);
+    error_clear(call->error);
+    *number = result.number;
+    return ok && result.is_number;
+}
+
 // Blanks around it and a full stop after it do not count.
 static Answer read_typed(Invocation *call, const char *line) {
     line += strspn(line, " \t");
@@ -81,6 +95,7 @@ static Answer read_typed(Invocation *call, const char *line) {
     char *end;
     answer.number = strtod(answer.text, &end);
     answer.is_number = length && !*end;
+    if (!answer.is_number) answer.is_number = work_out(call, answer.text, &answer.number);
     return answer;
 }
 

@@ -29,7 +29,8 @@ const Command command_back = {
     .usage = "back [STEPS]",
     .help = "It shows the step before this one again, with the buffers, variables, kernels\n"
             "and settings that it had. `back 0` starts this step again. The script is run\n"
-            "again to get there, but writes no file and runs no `shell` a second time.",
+            "again to get there, but writes no file and runs no `shell` a second time. It\n"
+            "asks before it runs a program's main() again.",
     .example = "expect error \"pause\" back",
     .yields_to_names = true,
     .is_unscripted = true,

@@ -213,6 +213,11 @@ static bool show_marks(const Marking *marking) {
     return true;
 }
 
+static bool is_folder_name(const char *path) {
+    struct stat status;
+    return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
 // Only what the user wrote is a pattern, and not the folder that it starts from.
 static const char *anchor_pattern(Invocation *call, const char *pattern) {
     const char *path = command_path(call, pattern);
@@ -224,6 +229,8 @@ static const char *anchor_pattern(Invocation *call, const char *pattern) {
         if ((is_literal || is_folder) && strchr("*?[\\", *c)) text_putc(&text, '\\');
         text_putc(&text, *c);
     }
+    if (is_folder_name(path))
+        text_puts(&text, text.chars[text.length - 1] == '/' ? "*.cu" : "/*.cu");
     return arena_take_text(call->arena, &text);
 }
 
@@ -237,7 +244,9 @@ static bool find_files(Marking *marking, const char *pattern) {
         marking->submissions[i].path = arena_strdup(call->arena, found.gl_pathv[i]);
     globfree(&found);
     if (marking->count) return true;
-    return error_set(call->error, "no file matches \"%s\"", command_path(call, pattern));
+    const char *path = command_path(call, pattern);
+    if (is_folder_name(path)) return error_set(call->error, "\"%s\" has no .cu file", path);
+    return error_set(call->error, "no file matches \"%s\"", path);
 }
 
 bool submissions_check(Invocation *call, const char *check, const char *pattern) {

@@ -1,7 +1,11 @@
 // `main` and `resume`.
 #include <inttypes.h>
+#include <strings.h>
 
+#include "base/interrupt.h"
+#include "commands/execute.h"
 #include "commands/programs/program_run.h"
+#include "view/teach.h"
 
 // until KERNEL [pass N]
 typedef struct UntilSyntax {
@@ -78,9 +82,26 @@ static const char *read_argument(Invocation *call, Expr *item) {
     return cell_string(call->arena, cell_number(number));
 }
 
+// Its host code may write files, and nothing else can make its buffers, so the user must choose.
+static bool may_run_again(Invocation *call) {
+    const InterpreterOptions *options = &call->interpreter->options;
+    bool was_hidden = view_hide(call->view, false);
+    view_question(call->view,
+                  "To get there, main() must run again, and will write any files of its "
+                  "own again. Run it? (yes or no)");
+    char *line =
+        view_flush(call->view, call->error) ? options->read_answer(options->context) : NULL;
+    view_hide(call->view, was_hidden);
+    bool agrees = line && (!strcasecmp(line, "y") || !strcasecmp(line, "yes"));
+    free(line);
+    interrupt_clear();
+    return agrees;
+}
+
 static bool run_main(Invocation *call) {
     if (call->interpreter->options.is_grading)
         return error_set(call->error, "`main` does not run while a solution is checked");
+    if (call->interpreter->is_repeating && !may_run_again(call)) return execute_leaves_undone(call);
     const Expr *items = call->stmt->items;
     const char **arguments = ARENA_ARRAY(call->arena, const char *, items->count + 1);
     for (size_t i = 0; i < items->count; i++) {

@@ -36,11 +36,6 @@ static bool start(Invocation *call, HostProgram *host, const char *const *argume
     // Where curepl prints results too, the view keeps the lines apart and the format whole.
     bool is_text = view_format(call->view) == VIEW_TEXT;
     bool has_input = !interpreter->options.reads_standard_input && !view_is_hidden(call->view);
-    if (interpreter->is_repeating) {
-        bool was_hidden = view_hide(call->view, false);
-        view_note(call->view, "main() runs again, since nothing else can make its buffers");
-        view_hide(call->view, was_hidden);
-    }
     bool has_output_alone = is_text && !is_inspected;
     ProgramOptions options = {
         .folder = interpreter->folder,
