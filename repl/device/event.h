@@ -168,7 +168,8 @@ struct StepEvent {
     const EventCall *call; // NULL in the kernel
     EventThreads threads;  // whatever the guard says
     // Gives each thread's value of the guard, before any `!`, or of one of the operands that is a
-    // register or a number. Bits above the operand's width may be anything.
+    // register or a number, or of a vector's only item. Bits above the operand's width may be
+    // anything.
     void (*read)(const StepEvent *event, const PtxOperand *operand, uint64_t *by_lane);
 };
 

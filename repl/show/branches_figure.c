@@ -117,8 +117,9 @@ static void draw_picture(Drawing *drawing, const TracedWarp *traced, const Stret
     drawing_add(drawing,
                 (DrawingMark){MARK_TEXT, 0.1, (place.column + right) / 2, .style = STYLE_DIM,
                               .text = "lane", .align = ALIGN_MIDDLE, .is_prose = true});
-    drawing_add(drawing, (DrawingMark){MARK_TEXT, 1, right + 1, .style = STYLE_DIM,
-                                       .text = "how many, and their chief line", .is_prose = true});
+    drawing_add(drawing,
+                (DrawingMark){MARK_TEXT, 1, right + 1, .style = STYLE_DIM,
+                              .text = "active lanes, and what they run", .is_prose = true});
     double axis = 2;
     drawing_add(drawing, (DrawingMark){MARK_TEXT, 1, axis, .style = STYLE_DIM, .text = "time",
                                        .align = ALIGN_MIDDLE, .is_prose = true});

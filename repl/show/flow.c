@@ -21,8 +21,26 @@ typedef struct FlowTable {
     const FlowSteps *steps;
     size_t step;
     uint64_t first_row; // of that step
-    Text element, sources;
+    Text element, fields, sources;
 } FlowTable;
+
+// A struct's is text, such as "{1.5, ?}".
+static Cell value_cell(FlowTable *table, const DataflowValue *value) {
+    if (value->is_known) return cell_number(value->number);
+    DataflowField fields[DATAFLOW_FIELDS];
+    size_t count = dataflow_fields(table->steps->flow, value, fields);
+    if (!count || (count == 1 && !fields->is_known)) return cell_text(NULL);
+    text_truncate(&table->fields, 0);
+    for (size_t i = 0; i < count; i++) {
+        text_puts(&table->fields, i ? ", " : "{");
+        if (fields[i].is_known)
+            scalar_put(&table->fields, fields[i].number);
+        else
+            text_putc(&table->fields, '?');
+    }
+    text_putc(&table->fields, '}');
+    return cell_text(table->fields.chars);
+}
 
 static bool read_row(void *context, uint64_t row, Cell *cells, Error *error) {
     (void)error;
@@ -45,7 +63,7 @@ static bool read_row(void *context, uint64_t row, Cell *cells, Error *error) {
     *cells++ = cell_count(table->step);
     *cells++ = cell_count(value->phase);
     *cells++ = cell_text(table->element.chars);
-    *cells++ = value->is_known ? cell_number(value->number) : cell_text(NULL);
+    *cells++ = value_cell(table, value);
     *cells++ = cell_text(text_string(&table->sources));
     *cells++ = cell_text(line.name);
     *cells++ = cell_count(line.line);
@@ -68,6 +86,7 @@ static bool tabulate(Screen screen, const FlowSteps *steps) {
     for (size_t i = 0; i < steps->count; i++) table.row_count += steps->items[i].count;
     bool ok = view_table(screen.view, &table, screen.error);
     text_free(&rows.element);
+    text_free(&rows.fields);
     text_free(&rows.sources);
     return ok;
 }

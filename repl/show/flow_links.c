@@ -40,6 +40,8 @@ static bool find_start(const FlowRows *rows, size_t index, int64_t column, FlowL
         link->distance = start - column;
         link->from = flow_rows_slot_of(rows, start);
         if (link->from == SIZE_MAX || above->cells[link->from] == link->source) return true;
+        // A struct that is stored field by field has several values in one cell.
+        if (above == writer) return true;
     }
     return false;
 }

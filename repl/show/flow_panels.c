@@ -232,26 +232,34 @@ static bool find_shift(PanelMaker *maker, const PanelCell *result, uint32_t arra
     return true;
 }
 
-// In a stencil, most results read a neighbourhood that lies at the same shift from themselves.
+// Whether the latest search came by any of them.
+static bool has_visited(const PanelMaker *maker, const ValueList *values) {
+    VEC_EACH (id, values)
+        if (value_of(maker, *id)->visit == maker->flow->visits) return true;
+    return false;
+}
+
+// In a stencil, most results read a neighbourhood that lies at the same shift from themselves, and
+// those overlap. A matrix product's may lie at one shift too, but are then separate rows or
+// columns.
 static bool find_stencil(PanelMaker *maker, const FlowPanel *result, uint32_t array,
                          Subscripts *shift) {
     const PanelCell *example = result->cells.items;
     while (!example->is_example) example++;
     if (!find_shift(maker, example, array, shift)) return false;
     size_t agreeing = 0;
-    // In a small matrix product too, the results of one row or one column agree.
-    bool spans_rows = result->least.y == result->most.y;
-    bool spans_columns = result->least.x == result->most.x;
+    bool overlaps = false;
+    ValueList neighbourhood = {0};
+    dataflow_trace_back(maker->flow, example->value, array, &neighbourhood);
     VEC_EACH (cell, &result->cells) {
         Subscripts other;
         if (!find_shift(maker, cell, array, &other)) continue;
         if (memcmp(&other, shift, sizeof other) != 0) continue;
         agreeing++;
-        spans_rows |= cell->at.y != example->at.y;
-        spans_columns |= cell->at.x != example->at.x;
+        if (cell->value != example->value) overlaps |= has_visited(maker, &neighbourhood);
     }
-    if (!spans_rows || !spans_columns) return false;
-    return agreeing > 1 && 3 * agreeing >= result->cells.count;
+    VEC_FREE(&neighbourhood);
+    return overlaps && 3 * agreeing >= result->cells.count;
 }
 
 static bool lies_outside(Subscripts at, Subscripts shift, const FlowPanel *result) {

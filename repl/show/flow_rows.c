@@ -49,7 +49,8 @@ static const FlowRow *latest_row(const FlowRows *rows, uint32_t array) {
     return NULL;
 }
 
-// The middle one of its sources in `array`, or the lower of two. NULL if it has none.
+// The middle one of its sources in `array`, or the lower of two, or the first of a loop that
+// strides over whole blocks. NULL if it has none.
 static const DataflowValue *middle_source(const FlowRows *rows, const DataflowValue *value,
                                           uint32_t array) {
     ValueList found = {0};
@@ -60,8 +61,12 @@ static const DataflowValue *middle_source(const FlowRows *rows, const DataflowVa
     if (!found.count) return NULL;
     qsort_r(found.items, found.count, sizeof(uint32_t), compare_elements, (void *)rows);
     const DataflowValue *middle = value_of(rows, found.items[(found.count - 1) / 2]);
+    const DataflowValue *first = value_of(rows, found.items[0]);
+    const DataflowValue *second = value_of(rows, found.items[found.count > 1]);
     VEC_FREE(&found);
-    return middle;
+    uint64_t threads = dim3_volume(rows->steps->flow->trace->block);
+    bool strides = second->element - first->element >= MAX(threads, 2);
+    return strides ? first : middle;
 }
 
 // The latest row that wrote one of the sources of `row`, or NULL.

@@ -5,7 +5,8 @@
 
 #include "show/trace_text.h"
 
-enum { LONGEST_FRACTION = 5, LONGEST_INTEGER = 7, LONGEST_NAME = 16, MOST_LINES = 5 };
+enum { LONGEST_FRACTION = 5, LONGEST_INTEGER = 7, LONGEST_NAME = 16 };
+enum { MOST_LINES = 5, MOST_PICTURE_LINES = 8 }; // of source
 
 // "1.2e6", and not "1.2e+06".
 static const char *rounded(Drawing *drawing, double number) {
@@ -21,15 +22,23 @@ static const char *rounded(Drawing *drawing, double number) {
                           strtol(exponent + 1, NULL, 10));
 }
 
-const char *flow_number(Drawing *drawing, const Dataflow *flow, const DataflowValue *value) {
-    const Type *type = flow->arrays.items[value->array].type;
-    if (!value->is_known) return type && type->kind == TYPE_SCALAR ? "?" : "";
+static const char *field_text(Drawing *drawing, DataflowField field) {
+    if (!field.is_known) return "?";
     Text text = {0};
-    scalar_put(&text, value->number);
+    scalar_put(&text, field.number);
     const char *exact = arena_take_text(&drawing->arena, &text);
-    size_t longest = scalar_is_float(value->number.kind) ? LONGEST_FRACTION : LONGEST_INTEGER;
+    size_t longest = scalar_is_float(field.number.kind) ? LONGEST_FRACTION : LONGEST_INTEGER;
     if (strlen(exact) <= longest) return exact;
-    return rounded(drawing, scalar_to_double(value->number));
+    return rounded(drawing, scalar_to_double(field.number));
+}
+
+const char *flow_number(Drawing *drawing, const Dataflow *flow, const DataflowValue *value) {
+    DataflowField fields[DATAFLOW_FIELDS];
+    size_t count = dataflow_fields(flow, value, fields);
+    Text text = {0};
+    for (size_t i = 0; i < count; i++)
+        text_printf(&text, "%s%s", i ? "," : "", field_text(drawing, fields[i]));
+    return arena_take_text(&drawing->arena, &text);
 }
 
 const char *flow_array_name(Drawing *drawing, const Dataflow *flow, uint32_t array) {
@@ -62,17 +71,33 @@ void flow_add_heading(Drawing *drawing, const FlowSteps *steps, const char *titl
     text_free(&text);
 }
 
-static void add_lines(Drawing *drawing, const FlowSteps *steps) {
+// For each line of the trace: whether it wrote anything, or if too many did, whether it labels a
+// step. NULL if those are too many too.
+static const bool *choose_lines(Drawing *drawing, const FlowSteps *steps) {
     const Trace *trace = steps->flow->trace;
+    size_t most = drawing->is_picture ? MOST_PICTURE_LINES : MOST_LINES;
+    bool *is_label = ARENA_ARRAY(&drawing->arena, bool, trace->lines.count);
     bool *is_used = ARENA_ARRAY(&drawing->arena, bool, trace->lines.count);
-    for (const FlowStep *step = steps->items; step < steps->items + steps->count; step++)
+    for (const FlowStep *step = steps->items; step < steps->items + steps->count; step++) {
+        is_label[flow_step_line(steps, step)] = true;
         for (size_t i = 0; i < step->count; i++)
             is_used[flow_step_value(steps, step, i)->line] = true;
-    size_t count = 0;
-    for (uint32_t line = 1; line < trace->lines.count; line++) count += is_used[line];
-    if (count > MOST_LINES) return;
+    }
+    size_t used = 0;
+    size_t labels = 0;
     for (uint32_t line = 1; line < trace->lines.count; line++) {
-        if (!is_used[line]) continue;
+        used += is_used[line];
+        labels += is_label[line];
+    }
+    if (used <= most) return is_used;
+    return labels <= most ? is_label : NULL;
+}
+
+static void add_lines(Drawing *drawing, const FlowSteps *steps) {
+    const Trace *trace = steps->flow->trace;
+    const bool *is_shown = choose_lines(drawing, steps);
+    for (uint32_t line = 1; is_shown && line < trace->lines.count; line++) {
+        if (!is_shown[line]) continue;
         const char *text =
             drawing_format(drawing, "%2s  %s", trace_line_label(&drawing->arena, trace, line),
                            trace_line_text(&trace->lines.items[line]));
@@ -81,8 +106,25 @@ static void add_lines(Drawing *drawing, const FlowSteps *steps) {
     }
 }
 
+void flow_name_fields(Drawing *drawing, const FlowSteps *steps) {
+    const DataflowArray *array = &steps->flow->arrays.items[steps->subject];
+    DataflowField fields[DATAFLOW_FIELDS];
+    size_t count = dataflow_fields(steps->flow, &(DataflowValue){.array = steps->subject}, fields);
+    if (count < 2) return;
+    const TypeLeaf *leaves = type_leaves(&drawing->arena, array->type, &count);
+    Text text = {0};
+    text_printf(&text, "An element of `%s` shows its ", array->name);
+    for (size_t i = 0; i < count; i++) text_printf(&text, "%s%s", i ? ", " : "", leaves[i].path);
+    text_putc(&text, '.');
+    drawing_caption(drawing, CAPTION_PROSE, STYLE_DIM, text.chars);
+    text_free(&text);
+}
+
 void flow_add_notes(Drawing *drawing, const FlowSteps *steps) {
     add_lines(drawing, steps);
+    if (steps->flow->misses_other_blocks)
+        drawing_caption(drawing, CAPTION_PROSE, STYLE_DIM,
+                        "What other blocks write is drawn as this block first read it.");
     const Error *finding = &steps->flow->trace->findings;
     if (error_is_set(finding))
         drawing_caption(drawing, CAPTION_PROSE, STYLE_WARNING,

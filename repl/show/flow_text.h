@@ -13,3 +13,4 @@ uint32_t flow_step_line(const FlowSteps *steps, const FlowStep *step);
 void flow_add_heading(Drawing *drawing, const FlowSteps *steps, const char *title);
 // The source lines that wrote the values, and what the figure lacks.
 void flow_add_notes(Drawing *drawing, const FlowSteps *steps);
+void flow_name_fields(Drawing *drawing, const FlowSteps *steps); // if the subject has structs

@@ -333,6 +333,7 @@ void flow_tree_draw(Drawing *drawing, const FlowSteps *steps) {
     place_slots(&tree.sheet);
     draw_rows(&tree);
     add_legend(&tree);
+    flow_name_fields(drawing, steps);
     flow_add_notes(drawing, steps);
     flow_rows_free(&tree.sheet.rows);
 }

@@ -30,6 +30,26 @@ void dataflow_trace_back(Dataflow *flow, uint32_t value, uint32_t array, ValueLi
     VEC_FREE(&pending);
 }
 
+size_t dataflow_fields(const Dataflow *flow, const DataflowValue *value,
+                       DataflowField fields[DATAFLOW_FIELDS]) {
+    const Type *type = flow->arrays.items[value->array].type;
+    fields[0] = (DataflowField){value->number, value->is_known};
+    if (!type) return value->is_known;
+    if (type->kind == TYPE_SCALAR) return 1;
+    if (type->size > DATAFLOW_STRUCT_BYTES || type_holds_pointers(type)) return 0;
+    if (type_number_count(type) > DATAFLOW_FIELDS) return 0;
+    Arena arena = {0};
+    size_t count;
+    const TypeLeaf *leaves = type_leaves(&arena, type, &count);
+    for (size_t i = 0; i < count; i++) {
+        unsigned bits = ((1u << scalar_size(leaves[i].scalar)) - 1) << leaves[i].offset;
+        fields[i].number = scalar_load(leaves[i].scalar, value->bytes + leaves[i].offset);
+        fields[i].is_known = (value->known_bytes & bits) == bits;
+    }
+    arena_free(&arena);
+    return count;
+}
+
 void dataflow_put_place(Text *text, const Dataflow *flow, const DataflowValue *value) {
     const DataflowArray *array = &flow->arrays.items[value->array];
     if (value->array == DATAFLOW_LANES) {

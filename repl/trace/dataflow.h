@@ -5,6 +5,7 @@
 #include "trace/trace.h"
 
 enum { DATAFLOW_VALUE_LIMIT = 1 << 20 };
+enum { DATAFLOW_STRUCT_BYTES = 16, DATAFLOW_FIELDS = 4 }; // the most of a struct that has values
 
 // The first two of a Dataflow's arrays.
 enum {
@@ -28,6 +29,8 @@ typedef struct DataflowValue {
     uint64_t element;
     Scalar number;
     bool is_known;
+    uint8_t bytes[DATAFLOW_STRUCT_BYTES]; // of a struct, which has no `number`
+    uint16_t known_bytes;                 // a bit for each
     bool is_initial; // it was there before; the rest then tells of its first load
     bool is_copy;    // of its one source
     bool is_atomic;
@@ -48,7 +51,8 @@ typedef struct Dataflow {
     VEC(DataflowValue) values;
     ValueList sources;
     uint64_t first_block, block_count;
-    bool is_cut; // it reached a limit, and lacks what came later
+    bool is_cut;              // it reached a limit, and lacks what came later
+    bool misses_other_blocks; // which run at the same time, and may write what these read
     uint32_t visits;
 } Dataflow;
 
@@ -67,6 +71,16 @@ static inline bool dataflow_is_global(const Dataflow *flow, uint32_t array) {
 // DATAFLOW_INPUTS the initial values, or with DATAFLOW_ANYWHERE all on the way.
 enum { DATAFLOW_INPUTS = INT32_MAX, DATAFLOW_ANYWHERE = INT32_MAX - 1 };
 void dataflow_trace_back(Dataflow *flow, uint32_t value, uint32_t array, ValueList *found);
+
+// The value of a scalar, or of one number in a struct.
+typedef struct DataflowField {
+    Scalar number;
+    bool is_known;
+} DataflowField;
+
+// Gives how many there are: none for a pointer, or for a struct that is too large.
+size_t dataflow_fields(const Dataflow *flow, const DataflowValue *value,
+                       DataflowField fields[DATAFLOW_FIELDS]);
 
 // "tile[3][4]", or "lanes[37]" for the register of a thread.
 void dataflow_put_place(Text *text, const Dataflow *flow, const DataflowValue *value);

@@ -88,6 +88,7 @@ static const PtxOperand *operand_to_read(const PtxInstruction *instruction) {
     case PTX_OP_ATOM: return &instruction->operands[2];
     case PTX_OP_SHFL:
     case PTX_OP_RED: return &instruction->operands[1];
+    case PTX_OP_SUST: return follower_part(&instruction->operands[1], 0);
     case PTX_OP_MOV: return instruction->operands->count ? &instruction->operands[1] : NULL;
     default: return NULL;
     }
@@ -234,6 +235,8 @@ static Dataflow *start_flow(const DiagnosticContext *diagnostics, const FollowRe
     *flow->trace = (Trace){.grid = launch->grid,
                            .block = launch->block,
                            .block_warps = warps_of(dim3_volume(launch->block))};
+    flow->misses_other_blocks =
+        launch->is_cooperative && request->block_count < dim3_volume(launch->grid);
     flow->trace->title = arena_strdup(&flow->trace->arena, diagnostics->title);
     VEC_PUSH(&flow->arrays, request->target);
     VEC_PUSH(&flow->arrays, (DataflowArray){"lanes", SPACE_LOCAL, .shape = {.rank = 1}});

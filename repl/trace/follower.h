@@ -9,10 +9,10 @@ typedef struct FollowRequest {
     const char *shared_name; // of the shared array that holds the target; NULL for a buffer
     uint64_t start;          // the byte of that array at which it starts, or the buffer's address
 
-    // Reads up to 8 bytes of a buffer, as it is at this point of the run. False if they are
-    // unwritten.
-    bool (*read_initial)(const void *context, DeviceAddress buffer, uint64_t offset, uint64_t size,
-                         void *bytes);
+    // Reads up to DATAFLOW_STRUCT_BYTES of a buffer, as it is at this point of the run. Gives a bit
+    // for each that has been written.
+    uint16_t (*read_initial)(const void *context, DeviceAddress buffer, uint64_t offset,
+                             uint64_t size, void *bytes);
     const void *context;
 } FollowRequest;
 

@@ -115,19 +115,28 @@ uint32_t follower_add_value(const FollowedStep *step, DataflowValue value, uint3
     return id;
 }
 
+// What an element holds that these blocks have not written.
+static DataflowValue value_in_memory(const Follower *follower, uint32_t array, Element element) {
+    const TraceArray *traced = &follower->flow->trace->arrays.items[array];
+    const FollowRequest *request = follower->request;
+    if (traced->space == SPACE_SHARED || element.size > DATAFLOW_STRUCT_BYTES)
+        return value_at(follower->flow, element, NULL);
+    uint8_t bytes[DATAFLOW_STRUCT_BYTES] = {0};
+    uint16_t known = request->read_initial(request->context, traced->address, element.offset,
+                                           element.size, bytes);
+    bool is_whole = known == (1u << element.size) - 1;
+    DataflowValue value = value_at(follower->flow, element, is_whole ? bytes : NULL);
+    memcpy(value.bytes, bytes, sizeof bytes);
+    value.known_bytes = known;
+    return value;
+}
+
 static uint32_t read_element(const FollowedStep *step, uint32_t array, Element element) {
     Follower *follower = step->block->follower;
     Dataflow *flow = follower->flow;
     uint32_t *latest = latest_of(follower, element);
     if (!*latest) {
-        const TraceArray *traced = &flow->trace->arrays.items[array];
-        const FollowRequest *request = follower->request;
-        uint64_t bits;
-        bool is_known = traced->space != SPACE_SHARED && element.size <= sizeof bits;
-        if (is_known)
-            is_known = request->read_initial(request->context, traced->address, element.offset,
-                                             element.size, &bits);
-        DataflowValue value = value_at(flow, element, is_known ? &bits : NULL);
+        DataflowValue value = value_in_memory(follower, array, element);
         value.is_initial = true;
         stamp(step, &value);
         *latest = push(flow, value);
@@ -148,6 +157,37 @@ static uint32_t load(const FollowedStep *step, Bytes bytes) {
     return term;
 }
 
+// The bytes of a struct that a store leaves alone stay as they were in `old`.
+static void set_bytes(DataflowValue *value, const DataflowValue *old, Element element, Bytes bytes,
+                      const uint8_t *data) {
+    memcpy(value->bytes, old->bytes, sizeof value->bytes);
+    value->known_bytes = old->known_bytes;
+    for (uint64_t i = 0; i < MIN(element.size, DATAFLOW_STRUCT_BYTES); i++) {
+        uint64_t in_data = element.offset + i - bytes.offset;
+        if (in_data >= bytes.size) continue;
+        value->known_bytes &= ~(1u << i);
+        if (!data) continue;
+        value->known_bytes |= 1u << i;
+        value->bytes[i] = data[in_data];
+    }
+}
+
+// A struct that one thread stores field by field comes from what all of those fields came from.
+static uint32_t join_earlier_fields(const FollowedStep *step, uint32_t replaced, uint32_t term) {
+    Follower *follower = step->block->follower;
+    const DataflowValue *old = &follower->flow->values.items[replaced];
+    DataflowValue now = {0};
+    stamp(step, &now);
+    if (!replaced || old->is_read || old->thread != now.thread || old->phase != now.phase)
+        return term;
+    for (uint32_t i = 0; i < old->source_count; i++) {
+        uint32_t source = dataflow_sources(follower->flow, old)[i];
+        if (term && follower->terms.all.items[term].value == source) continue;
+        term = terms_join(&follower->terms, term, terms_of_value(&follower->terms, source));
+    }
+    return term;
+}
+
 // `data` is NULL if what is stored is not known.
 static void store(const FollowedStep *step, Bytes bytes, uint32_t term, const uint8_t *data) {
     Follower *follower = step->block->follower;
@@ -156,8 +196,12 @@ static void store(const FollowedStep *step, Bytes bytes, uint32_t term, const ui
         bool is_whole = element.offset >= bytes.offset && element.size <= bytes.size;
         const uint8_t *own = data && is_whole ? data + (at - bytes.offset) : NULL;
         uint32_t replaced = *latest_of(follower, element);
-        uint32_t id =
-            follower_add_value(step, value_at(follower->flow, element, own), term, replaced);
+        DataflowValue old = follower->flow->values.items[replaced];
+        if (!replaced && !is_whole) old = value_in_memory(follower, bytes.array, element);
+        DataflowValue value = value_at(follower->flow, element, own);
+        set_bytes(&value, &old, element, bytes, data);
+        uint32_t whole = is_whole ? term : join_earlier_fields(step, replaced, term);
+        uint32_t id = follower_add_value(step, value, whole, replaced);
         *latest_of(follower, element) = id;
         at = element.offset + element.size;
     }
@@ -228,10 +272,6 @@ static void update(const FollowedStep *step, Bytes bytes) {
         follower_set(step, instruction->operands, term.parts[0]);
 }
 
-static const PtxOperand *part_of(const PtxOperand *operand, size_t index) {
-    return operand->count ? &operand->items[index] : operand;
-}
-
 static void access_frame(const FollowedStep *step, const AccessEvent *event, uint64_t offset) {
     const PtxInstruction *instruction = step->instruction;
     if (instruction->opcode != PTX_OP_LD && instruction->opcode != PTX_OP_ST) return;
@@ -239,9 +279,9 @@ static void access_frame(const FollowedStep *step, const AccessEvent *event, uin
         uint32_t at = event->frame.offset + offset + i * (event->size / instruction->vector);
         uint32_t *place = follower_frame_place(step, event->frame.depth, at);
         if (event->op == MEMORY_LOAD)
-            follower_set(step, part_of(instruction->operands, i), *place);
+            follower_set(step, follower_part(instruction->operands, i), *place);
         else
-            *place = follower_get(step, part_of(&instruction->operands[1], i));
+            *place = follower_get(step, follower_part(&instruction->operands[1], i));
     }
 }
 
@@ -251,9 +291,9 @@ static void access_parts(const FollowedStep *step, Bytes bytes, const uint8_t *d
     for (size_t i = 0; i < instruction->vector; i++) {
         Bytes part = {bytes.array, bytes.offset + i * size, size};
         if (instruction->opcode == PTX_OP_LD)
-            follower_set(step, part_of(instruction->operands, i), load(step, part));
+            follower_set(step, follower_part(instruction->operands, i), load(step, part));
         else
-            store(step, part, follower_get(step, part_of(&instruction->operands[1], i)),
+            store(step, part, follower_get(step, follower_part(&instruction->operands[1], i)),
                   data ? data + i * size : NULL);
     }
 }
@@ -263,10 +303,14 @@ static void access_whole(const FollowedStep *step, Bytes bytes, MemoryOp op) {
     const PtxInstruction *instruction = step->instruction;
     Terms *terms = &step->block->follower->terms;
     const PtxOperand *result = ptx_result(instruction);
-    if (op == MEMORY_STORE && instruction->operand_count > 1)
-        store(step, bytes, follower_get(step, &instruction->operands[1]), NULL);
+    if (op == MEMORY_STORE && instruction->operand_count > 1) {
+        const PtxOperand *stored = &instruction->operands[1];
+        const void *bits = &step->block->threads[step->thread].operand;
+        bool is_known = instruction->opcode == PTX_OP_SUST && stored->count <= 1;
+        store(step, bytes, follower_get(step, stored), is_known ? bits : NULL);
+    }
     if (op != MEMORY_LOAD || !result) return;
-    uint32_t so_far = follower_get(step, part_of(result, 0));
+    uint32_t so_far = follower_get(step, follower_part(result, 0));
     follower_set(step, result, terms_join(terms, so_far, load(step, bytes)));
 }
 

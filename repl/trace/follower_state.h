@@ -19,7 +19,8 @@ struct Follower {
 };
 
 typedef struct FollowedThread {
-    // The bits of an atomic's operand, or of a value that was split; or the bytes that a copy read.
+    // The bits of an atomic's or a surface store's operand, or of a value that was split; or the
+    // bytes that a copy read.
     uint64_t operand;
     uint32_t offered, received; // by a shuffle: a value, and a term
     uint32_t copied_array;      // where an asynchronous copy has just read
@@ -57,6 +58,11 @@ static inline uint32_t *follower_register(const FollowedStep *step, uint32_t ind
         *registers =
             mem_alloc(follower->register_count * follower->thread_count * sizeof(uint32_t));
     return &(*registers)[(size_t)index * follower->thread_count + step->thread];
+}
+
+// Of a vector, or else the operand itself.
+static inline const PtxOperand *follower_part(const PtxOperand *operand, size_t index) {
+    return operand->count ? &operand->items[index] : operand;
 }
 
 // Of all the registers in it.

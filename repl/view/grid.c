@@ -26,9 +26,9 @@ bool view_grid(View *view, const Grid *grid, Error *error) {
 // keep it, and an array gets the most, since it is drawn without its labels if they do not fit.
 static GridRoom picture_room(const Grid *grid) {
     bool flows = dim3_dimensions(grid->boxes) == 1 && dim3_dimensions(grid->cells) == 1;
-    if (grid->kind == GRID_ARRAY) return (GridRoom){flows ? 160 : 240, 100, 44};
-    if (flows && grid->cells.x < WARP_LANES) return (GridRoom){DRAWING_SLIDE_COLUMNS, 28, 20};
-    return (GridRoom){flows ? 156 : 172, dim3_dimensions(grid->boxes) == 3 ? 36 : 26, 22};
+    if (grid->kind == GRID_ARRAY) return (GridRoom){flows ? 160 : 240, 100, 44, 0};
+    if (flows && grid->cells.x < WARP_LANES) return (GridRoom){DRAWING_SLIDE_COLUMNS, 28, 20, 0};
+    return (GridRoom){flows ? 156 : 172, dim3_dimensions(grid->boxes) == 3 ? 36 : 26, 22, 27};
 }
 
 static bool draw_picture(GridSheet *sheet, const Grid *grid, Error *error) {

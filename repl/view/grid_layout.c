@@ -189,6 +189,12 @@ static void elide_down(GridLayout *layout, size_t lines) {
         layout->cells.y = excerpt_whole(layout->cells.y.size);
 }
 
+static void keep_first_boxes(GridLayout *layout, size_t lines) {
+    GridLevel *boxes = &layout->boxes;
+    if (height(layout) > lines) boxes->z = keep(boxes->z.size, 1);
+    if (height(layout) > lines) boxes->y = keep(boxes->y.size, 1);
+}
+
 static bool is_short(const GridLayout *layout, size_t lines) {
     const GridLevel *boxes = &layout->boxes, *cells = &layout->cells;
     return MAX(MAX(boxes->y.size, boxes->z.size), MAX(cells->y.size, cells->z.size)) <= lines &&
@@ -209,6 +215,8 @@ GridLayout grid_lay_out(const Grid *grid, GridRoom room, size_t value_width) {
     while (grid->kind == GRID_ARRAY && width(&layout) > room.columns && longest > 1)
         layout = start(grid, room.columns, value_width, longest /= 2, 0);
     elide_across(&layout, room.columns);
-    if (!is_short(&layout, room.whole_lines)) elide_down(&layout, room.elided_lines);
+    if (is_short(&layout, room.whole_lines)) return layout;
+    elide_down(&layout, room.elided_lines);
+    if (room.most_lines) keep_first_boxes(&layout, room.most_lines);
     return layout;
 }

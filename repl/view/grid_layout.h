@@ -7,6 +7,7 @@ typedef struct GridRoom {
     size_t columns;
     size_t whole_lines;  // a grid that needs no more is shown in full
     size_t elided_lines; // any other is cut down to these
+    size_t most_lines;   // past these, it has only its first layer or row of boxes; 0 for no limit
 } GridRoom;
 
 // The boxes of a grid, or the cells of a box. A single row that is too long is folded into several,

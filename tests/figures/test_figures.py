@@ -144,6 +144,17 @@ class Figures(Case):
                 self.assertLess(count, 16)
             self.assertGreater(count, 5, launch)
 
+    def test_only_a_stencil_has_a_halo_even_in_a_block_at_the_edge(self):
+        self.run_script("""alloc float A[17][17] = {0}, B[17][17] = {0}, C[17][17]
+            trace stencil_tiled<<<dim3(2, 2), dim3(16, 16)>>>(A, C, 17, 17)
+            flow tile in (1, 0) to "stencil.svg"
+            trace matmul_tiled<<<dim3(2, 2), dim3(16, 16)>>>(A, B, C, 17, 17, 17)
+            flow C in (1, 0) to "column.svg"; flow C in (0, 1) to "row.svg"
+            """)
+        for name in "stencil", "column", "row":
+            has_halo = ">halo<" in (self.folder / f"{name}.svg").read_text()
+            self.assertEqual(has_halo, name == "stencil", name)
+
     def fills_of(self, name):
         cells = [rect for rect in ET.parse(self.folder / name).iter(SVG + "rect") if rect.get("x")]
         return [rect.get("fill") for rect in cells if rect.get("fill") not in ("none", "#ffffff")]

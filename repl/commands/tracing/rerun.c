@@ -11,17 +11,19 @@ typedef struct Rerun {
 } Rerun;
 
 // An earlier block, or a parent, may have written it since the launch began.
-static bool read_initial(const void *replica, DeviceAddress buffer, uint64_t offset, uint64_t size,
-                         void *bytes) {
+static uint16_t read_initial(const void *replica, DeviceAddress buffer, uint64_t offset,
+                             uint64_t size, void *bytes) {
     const Replica *running = replica;
     const Buffer *held = buffer ? buffer_at(running->runtime, buffer) : NULL;
-    if (!replica_has(running, held) || offset + size > held->bytes) return false;
-    uint8_t written[sizeof(uint64_t)];
+    if (!replica_has(running, held) || offset + size > held->bytes) return 0;
+    uint8_t written[DATAFLOW_STRUCT_BYTES];
     Error ignored = {0};
     bool ok = running->device->ops->read(running->device, buffer + offset, bytes, written, size,
                                          &ignored);
     error_clear(&ignored);
-    return ok && !memchr(written, 0, size);
+    uint16_t known = 0;
+    for (uint64_t i = 0; ok && i < size; i++) known |= (written[i] != 0) << i;
+    return known;
 }
 
 static Observer *watch(void *context, const DiagnosticContext *diagnostics) {

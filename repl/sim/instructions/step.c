@@ -67,6 +67,7 @@ static void emit(Lowering *lowering, Handler *run, size_t first_operand) {
     for (size_t i = first_operand; i <= instruction->operand_count; i++) {
         bool is_guard = i == instruction->operand_count;
         const PtxOperand *operand = is_guard ? &instruction->guard : &instruction->operands[i];
+        if (operand->kind == PTX_OPERAND_VECTOR && operand->count == 1) operand = operand->items;
         if (operand->kind != PTX_OPERAND_REGISTER || sources.count == MAX_REGISTERS) continue;
         PtxOperand plain = {.kind = PTX_OPERAND_REGISTER, .index = operand->index};
         registers.indices[sources.count] = operand->index;
