@@ -1,4 +1,12 @@
 cmake_minimum_required(VERSION 3.18)
+# pip hides all but a failure, so what is missing is said at once, with the command that gets it.
+if(SKBUILD)
+  execute_process(COMMAND sh ${CMAKE_CURRENT_LIST_DIR}/dev needs OUTPUT_VARIABLE cure)
+  if(cure)
+    message(FATAL_ERROR "This machine lacks some packages to build curepl. Run this as root, "
+                        "and then pip again:\n  ${cure}")
+  endif()
+endif()
 project(curepl VERSION 0.1.0 LANGUAGES C)
 
 set(CMAKE_C_STANDARD 11)
@@ -33,6 +41,7 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 include(repl/cuda.cmake)
 add_subdirectory(repl)
+include(repl/install/wheel.cmake)
 include(repl/install/install.cmake)
 
 if(BUILD_TESTING)

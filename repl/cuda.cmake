@@ -98,6 +98,12 @@ macro(cuda_search)
   endforeach()
 endmacro()
 
+# Sets `packages` to the folders of NVIDIA's wheels.
+macro(cuda_ask_python python)
+  execute_process(COMMAND ${python} -c "import nvidia; print(*nvidia.__path__, sep=';', end='')"
+                  OUTPUT_VARIABLE packages ERROR_QUIET)
+endmacro()
+
 # The last choice comes after the environment, which may have changed since.
 macro(cuda_search_everywhere)
   set(cuda_rejected "")
@@ -106,8 +112,7 @@ macro(cuda_search_everywhere)
   cuda_search($ENV{CUDA_HOME} $ENV{CUDA_PATH} ${CUREPL_LAST_CUDA} ${checkout}/.cuda/nvidia/cu13
               ${checkout}/.cuda/nvidia $ENV{CONDA_PREFIX} /usr/local/cuda ${releases} /opt/cuda /usr)
   if(NOT CUDA_NVRTC)
-    execute_process(COMMAND python3 -c "import nvidia; print(*nvidia.__path__, sep=';', end='')"
-                    OUTPUT_VARIABLE packages ERROR_QUIET)
+    cuda_ask_python(python3)
     foreach(package ${packages} $ENV{HOME}/.local/share/curepl/cuda/nvidia)
       cuda_search(${package}/cu13 ${package})
     endforeach()
@@ -117,6 +122,11 @@ endmacro()
 set(CUREPL_CUDA "" CACHE PATH "The CUDA installation to build with, whatever the machine's GPU")
 set(cuda_newest 13)
 cuda_search(${CUREPL_CUDA})
+# A wheel is for any machine, so it takes the CUDA 12 that pyproject.toml asks for.
+if(SKBUILD)
+  cuda_ask_python(${Python_EXECUTABLE})
+  cuda_search(${packages})
+endif()
 if(NOT CUDA_NVRTC)
   cuda_ask_machine()
   cuda_search_everywhere()

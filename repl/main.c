@@ -4,6 +4,7 @@
 
 #include "doctor/doctor.h"
 #include "shell/process.h"
+#include "shell/serve.h"
 #include "shell/shell.h"
 
 enum { EXIT_USAGE = 2 };
@@ -30,6 +31,7 @@ static int examine(const Options *options) {
 
 static int run(const Options *options) {
     if (options->answer) return answer(options->answer);
+    if (options->serves) return serve_run(options);
     return options->doctor ? examine(options) : shell_run(options);
 }
 

@@ -126,3 +126,8 @@ bool decoder_decode(const char *name, const char *bytes, size_t size, Text *text
     decoder_free(&decoder);
     return ok;
 }
+
+void decoder_put_utf8(const char *chars, size_t length, Text *text) {
+    TextDecoder decoder = {0};
+    put_lines(&decoder, chars, length, text);
+}

@@ -29,3 +29,6 @@ bool decoder_decode(const char *name, const char *bytes, size_t size, Text *text
 // Some files are valid as both GBK and Latin-1, so either is a guess. The observer is told of each.
 typedef void GuessObserver(void *context, const char *name, const char *encoding);
 void decoder_observe_guesses(GuessObserver *observer, void *context);
+
+// For text that is known to be UTF-8, of which only the line ends and any BOM change.
+void decoder_put_utf8(const char *chars, size_t length, Text *text);

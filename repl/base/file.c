@@ -11,6 +11,7 @@
 
 #include "base/decoder.h"
 #include "base/interrupt.h"
+#include "base/notebook.h"
 
 // These are paths and not inodes, since an editor gives a file a new inode each time it saves.
 static VEC(char *) protected_paths;
@@ -55,7 +56,9 @@ bool file_read_text(const char *path, size_t limit, Text *text, Error *error) {
 
 bool file_read_source(const char *path, size_t limit, Text *text, Error *error) {
     file_protect(path);
-    return file_read_text(path, limit, text, error);
+    if (!file_read_text(path, limit, text, error)) return false;
+    notebook_disarm_magics(text);
+    return notebook_check_is_none(path, text_string(text), error);
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b) {
@@ -231,4 +234,18 @@ char *file_program_folder(void) {
     if (!slash) return NULL;
     *slash = '\0';
     return mem_strdup(path);
+}
+
+char *file_program_prefix(void) {
+    static const char *const endings[] = {"/bin", "/libexec/curepl"};
+    char *folder = file_program_folder();
+    for (size_t i = 0; folder && i < COUNT_OF(endings); i++) {
+        if (strlen(folder) < strlen(endings[i])) continue;
+        char *ending = folder + strlen(folder) - strlen(endings[i]);
+        if (strcmp(ending, endings[i]) != 0) continue;
+        *ending = '\0';
+        return folder;
+    }
+    free(folder);
+    return NULL;
 }

@@ -9,7 +9,7 @@
 bool file_read(const char *path, size_t limit, Text *contents, Error *error);
 // Likewise, decoded as decoder.h describes. A zero character is an error.
 bool file_read_text(const char *path, size_t limit, Text *text, Error *error);
-// Likewise for a source file or a script, which it also protects.
+// Likewise for a source file or a script, which it also protects, and treats as notebook.h says.
 bool file_read_source(const char *path, size_t limit, Text *text, Error *error);
 
 // From now on no FileWriter replaces this file, whatever path or link names it.
@@ -34,6 +34,10 @@ bool file_write(const char *path, const char *bytes, size_t size, Error *error);
 // The folder that holds the running program, with links followed. NULL if that cannot be told. The
 // caller frees it.
 char *file_program_folder(void);
+
+// The folder above the bin/ or libexec/curepl/ that it is installed in, or NULL. The caller frees
+// it.
+char *file_program_prefix(void);
 
 // curepl's folder under an XDG base, made if need be: ("XDG_STATE_HOME", ".local/state").
 // NULL if there is none to be had. The caller frees it.

@@ -70,6 +70,8 @@ static void begin_in_journal(Interpreter *interpreter, const Stmt *stmt) {
     if (stmt && stmt->command->is_unscripted) role = JOURNAL_BY_INNER;
     // Nothing that is said to the debugger changes the session.
     if (interpreter->debugger) role = JOURNAL_ASIDE;
+    // Nor does a client's look at a buffer.
+    if (interpreter->client_stream.file && !interpreter->client_stream.size) role = JOURNAL_ASIDE;
     journal_begin(interpreter->journal, stmt, role);
 }
 

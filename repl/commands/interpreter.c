@@ -23,6 +23,11 @@ bool interpreter_require_device(Interpreter *interpreter, Error *error) {
     return runtime_wait_for_device(session_runtime(interpreter->session), error) != NULL;
 }
 
+bool interpreter_check_device(Interpreter *interpreter, Error *error) {
+    if (!text_starts_with(interpreter->options.device, "gpu")) return true;
+    return interpreter_require_device(interpreter, error);
+}
+
 void interpreter_describe_device(Interpreter *interpreter, Text *text) {
     text_puts(text, runtime_device_label(session_runtime(interpreter->session)));
 }

@@ -1,6 +1,8 @@
 // Runs statements against one session. This is all that the shell knows of the language.
 #pragma once
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 typedef struct View View;
@@ -12,6 +14,7 @@ typedef struct InterpreterOptions {
     bool strict;
     bool is_grading;           // a solution is being checked, so no command of the system's may run
     bool reads_standard_input; // for statements, so a program cannot have it
+    bool is_served;            // output reaches the user only through the view
     double timeout;            // seconds; 0 for none
     VEC(char *) flags;         // -I and -D
     // Waits for the user at a `pause`, and is false after Ctrl-C or Ctrl-D. It and the other
@@ -34,6 +37,8 @@ bool interpreter_is_device_name(const char *name);
 Interpreter *interpreter_open(const InterpreterOptions *options, View *view, Error *error);
 void interpreter_close(Interpreter *interpreter);
 
+// As the next, but any device other than a GPU that was asked for by name may still be starting.
+bool interpreter_check_device(Interpreter *interpreter, Error *error);
 // Waits for the device. Fails where a GPU was asked for by name and does not work.
 bool interpreter_require_device(Interpreter *interpreter, Error *error);
 
@@ -45,6 +50,14 @@ void interpreter_describe_device(Interpreter *interpreter, Text *text);
 RunStatus interpreter_run_source(Interpreter *interpreter, const Source *source);
 // Compiles a .cu file, or replays any other.
 RunStatus interpreter_run_file(Interpreter *interpreter, const char *path);
+
+// `load` and `save`, with a stream in .npy format for the file. A buffer of another type or shape
+// is replaced, and a variable is an array of no dimensions.
+RunStatus interpreter_put_array(Interpreter *interpreter, const char *name, FILE *npy,
+                                uint64_t size);
+RunStatus interpreter_put_scalar(Interpreter *interpreter, const char *name, FILE *npy,
+                                 uint64_t size);
+RunStatus interpreter_get_array(Interpreter *interpreter, const char *name, FILE *npy);
 
 // A whole program, as `--run` names it. Each list is NULL-terminated.
 typedef struct ProgramCommand {

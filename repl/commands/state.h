@@ -9,6 +9,7 @@
 #include "debugger/debugger.h"
 #include "eval/session.h"
 #include "export/journal.h"
+#include "formats/formats.h"
 #include "hostbuild/hostbuild.h"
 #include "show/bench.h"
 #include "timing/ceiling.h"
@@ -72,9 +73,10 @@ struct Interpreter {
     bool is_repeating;    // the statement has run before, and does nothing outside the session
     uint64_t left_undone; // statements, for that reason
     LoadedFiles loaded_files;
-    Debugger *debugger;   // or NULL
-    Trace *trace;         // the last one, or NULL
-    LaunchRequest traced; // its launch, whose `kernel` is held; NULL unless it can be made again
+    NpyStream client_stream; // takes the place of the file of a `load` or a `save`
+    Debugger *debugger;      // or NULL
+    Trace *trace;            // the last one, or NULL
+    LaunchRequest traced;    // its launch, whose `kernel` is held; NULL unless it can be made again
     LaunchInputs traced_inputs;
     Drafts drafts;
     HostRequest program_files; // that were last given together; with no paths if none were

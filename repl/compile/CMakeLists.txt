@@ -1,8 +1,10 @@
 curepl_module(compile base cxx ptx)
 target_include_directories(curepl_compile SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 target_link_libraries(curepl_compile PRIVATE ${CMAKE_DL_LIBS})
+# pip deletes the CUDA that it builds with.
+set(lasting_cuda $<$<NOT:$<BOOL:${SKBUILD}>>:${CUDA_ROOT}>)
 set_source_files_properties(toolkit.c PROPERTIES COMPILE_DEFINITIONS
-                            "CUREPL_BUILD_CUDA=\"${CUDA_ROOT}\"")
+                            "CUREPL_BUILD_CUDA=\"${lasting_cuda}\"")
 
 file(GLOB_RECURSE embedded LIST_DIRECTORIES false CONFIGURE_DEPENDS
      ${PROJECT_SOURCE_DIR}/kernels/* ${PROJECT_SOURCE_DIR}/scripts/*

@@ -116,9 +116,20 @@ static bool try_checkout(Toolkit *toolkit) {
     return is_found;
 }
 
+// Those that pip installed beside curepl's Python module, whether or not the environment is active.
+static bool try_own_wheels(Toolkit *toolkit) {
+    char *prefix = file_program_prefix();
+    bool is_found = try_matches(
+        toolkit, prefix, "{.,lib{,64}/python3*/{site,dist}-packages}/curepl/../nvidia{,/cu13}",
+        "curepl's Python environment");
+    free(prefix);
+    return is_found;
+}
+
 static bool try_everywhere(Toolkit *toolkit) {
     if (try_root(toolkit, getenv("CUDA_HOME"), "CUDA_HOME")) return true;
     if (try_root(toolkit, getenv("CUDA_PATH"), "CUDA_PATH")) return true;
+    if (try_own_wheels(toolkit)) return true;
     if (try_root(toolkit, CUREPL_BUILD_CUDA, "the build")) return true;
     if (try_checkout(toolkit)) return true;
     if (try_root(toolkit, getenv("CONDA_PREFIX"), "the conda environment")) return true;

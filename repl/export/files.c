@@ -127,7 +127,7 @@ static bool convert(const DataFile *file, const char *path, Error *error) {
     DataWriter writer = {.element_size = file->type->size};
     if (!file_writer_open(&writer.file, path, error)) return false;
     Transfer transfer = {file->path, .name = file->name, .member = file->member};
-    ArraySink sink = {file->type, {1, {file->count}}, start_data, write_data, &writer};
+    ArraySink sink = {file->type, {1, {file->count}}, start_data, write_data, .context = &writer};
     bool ok = formats_load(&transfer, &sink, error);
     transfer_free(&transfer);
     if (ok) return file_writer_commit(&writer.file, error);

@@ -94,7 +94,27 @@ static bool load(ArrayReader *reader, const Format *format) {
     return reader_finish(reader);
 }
 
+static bool load_stream(Transfer *transfer, const ArraySink *sink, Error *error) {
+    if (sink->type && !element_check(sink->type, error)) return false;
+    ArrayReader reader = {transfer, sink, .error = error};
+    reader.file = transfer->stream.file;
+    reader.file_size = transfer->stream.size;
+    bool ok = npy_load(&reader) && reader_finish(&reader);
+    reader.file = NULL;
+    reader_free(&reader);
+    return ok;
+}
+
+static bool save_stream(Transfer *transfer, const Array *array, Error *error) {
+    if (!element_check(array->type, error)) return false;
+    ArrayWriter writer = writer_open(transfer, array, transfer->stream.file, error);
+    bool ok = npy_save(&writer);
+    writer_free(&writer);
+    return ok;
+}
+
 bool formats_load(Transfer *transfer, const ArraySink *sink, Error *error) {
+    if (transfer->stream.file) return load_stream(transfer, sink, error);
     const Format *format = find_format(transfer->path, error);
     if (!format || !check_type(format, sink->type, error)) return false;
     if (transfer->member && format->load != npz_load)
@@ -106,6 +126,7 @@ bool formats_load(Transfer *transfer, const ArraySink *sink, Error *error) {
 }
 
 bool formats_save(Transfer *transfer, const Array *array, Error *error) {
+    if (transfer->stream.file) return save_stream(transfer, array, error);
     const Format *format = find_format(transfer->path, error);
     if (!format || !check_type(format, array->type, error)) return false;
     if (!format->save)

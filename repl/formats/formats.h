@@ -2,8 +2,16 @@
 // .ppm. docs/files.md gives the rules. Data passes through in small pieces, whatever its size.
 #pragma once
 
+#include <stdio.h>
+
 #include "base/array.h"
 #include "base/progress.h"
+
+// An open file in .npy format, which need not be able to seek.
+typedef struct NpyStream {
+    FILE *file;
+    uint64_t size; // if it is to be read
+} NpyStream;
 
 // One load or save. The caller ends it with transfer_free.
 typedef struct Transfer {
@@ -11,6 +19,7 @@ typedef struct Transfer {
     const char *copy;   // the path that a load reads in its place, or NULL
     const char *name;   // of the buffer, for messages
     const char *member; // the array of an archive that is wanted, or NULL
+    NpyStream stream;   // borrowed, and used in place of `path` if it has a file
     Progress progress;
     Text remarks;       // what the user should know of a success, each after "; "
     uint64_t unwritten; // elements that a save found nothing had written
@@ -32,6 +41,7 @@ typedef struct ArraySink {
     bool (*start)(void *context, const Type *type, const Shape *shape, Error *error);
     bool (*write)(void *context, uint64_t first, uint64_t count, const void *bytes, Error *error);
     void *context;
+    bool may_be_replaced; // by an array of another type or shape than a save of it would give
 } ArraySink;
 
 // A failure can come after some elements were written.

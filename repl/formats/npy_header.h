@@ -26,7 +26,12 @@ typedef struct NpyHeader {
 #define NPY_MAGIC "\x93NUMPY"
 
 bool npy_read_header(ArrayReader *reader, NpyHeader *header);
-const char *npy_code(ScalarKind kind);                  // "f4"; NULL for a float that NumPy lacks
+const char *npy_code(ScalarKind kind); // "f4"; NULL for a float that NumPy lacks
+// A `float` holds every value of those.
+static inline ScalarKind npy_saved_kind(ScalarKind kind) {
+    return npy_code(kind) ? kind : SCALAR_F32;
+}
+
 void npy_put_dtype(Text *text, const Element *element); // in Python: "'<f4'"
 
 // What goes before that code in a file written here. A single byte has no order.

@@ -12,6 +12,7 @@ enum { CHUNK_BYTES = 1 << 20, SLAB_BYTES = 16 << 20 };
 typedef struct Npy {
     ArrayReader *reader;
     NpyHeader header;
+    ArraySink replacement;
     uint64_t count;  // of items
     bool is_uniform; // an item is numbers of one ordinary kind, with nothing between them
 } Npy;
@@ -153,6 +154,27 @@ static bool check_field_order(ArrayReader *reader, const NpyHeader *header) {
     return true;
 }
 
+// Whether saving the buffer would give numbers of this kind and shape.
+static bool is_as_saved(ArrayReader *reader, ScalarKind kind, FileShape shape) {
+    const ArraySink *sink = reader->sink;
+    Element element = element_of(&reader->arena, sink->type);
+    if (!element.is_uniform || npy_saved_kind(element.first) != kind) return false;
+    size_t rank = sink->shape.rank;
+    if (shape.rank != rank + (element.count > 1)) return false;
+    if (element.count > 1 && shape.extents[rank] != element.count) return false;
+    return !memcmp(shape.extents, sink->shape.extents, rank * sizeof *shape.extents);
+}
+
+// Records cannot make a buffer, so they always go into the one that there is.
+static void consider_replacing(Npy *npy, FileShape shape) {
+    ArrayReader *reader = npy->reader;
+    if (!reader->sink->may_be_replaced || npy->header.is_structured) return;
+    if (is_as_saved(reader, npy->header.numbers.items->kind, shape)) return;
+    npy->replacement = *reader->sink;
+    npy->replacement.type = NULL;
+    reader->sink = &npy->replacement;
+}
+
 static bool read_data(Npy *npy) {
     ArrayReader *reader = npy->reader;
     NpyHeader *header = &npy->header;
@@ -174,6 +196,7 @@ static bool read_data(Npy *npy) {
     header->extents[header->rank] = header->numbers.count;
     FileShape shape = {header->extents, header->rank + (header->numbers.count > 1)};
     if (!reader_expect_rest(reader, bytes, "its shape")) return false;
+    consider_replacing(npy, shape);
     if (!reader_start(reader, type_for_new_buffer(header), shape)) return false;
     if (header->is_fortran && header->rank > 1) return read_transposed(npy);
     return read_in_order(npy);
@@ -181,7 +204,9 @@ static bool read_data(Npy *npy) {
 
 bool npy_load(ArrayReader *reader) {
     Npy npy = {.reader = reader};
+    const ArraySink *sink = reader->sink;
     bool ok = npy_read_header(reader, &npy.header) && read_data(&npy);
+    reader->sink = sink;
     VEC_FREE(&npy.header.numbers);
     VEC_FREE(&npy.header.fields);
     return ok;

@@ -8,13 +8,8 @@
 
 enum { HEADER_ALIGNMENT = 64 };
 
-// A `float` holds every value of the floats that NumPy lacks.
-static ScalarKind saved_kind(ScalarKind kind) {
-    return npy_code(kind) ? kind : SCALAR_F32;
-}
-
 static void put_dtype(Text *text, ScalarKind kind) {
-    text_printf(text, "'%c%s'", npy_order(saved_kind(kind)), npy_code(saved_kind(kind)));
+    text_printf(text, "'%c%s'", npy_order(npy_saved_kind(kind)), npy_code(npy_saved_kind(kind)));
 }
 
 void npy_put_dtype(Text *text, const Element *element) {
@@ -71,11 +66,11 @@ bool npy_save(ArrayWriter *writer) {
         const uint8_t *bytes = writer_next(writer, &kind);
         if (!bytes) return false;
         float widened;
-        if (saved_kind(kind) != kind) {
+        if (npy_saved_kind(kind) != kind) {
             widened = (float)scalar_load(kind, bytes).f;
             bytes = (const uint8_t *)&widened;
         }
-        if (!writer_write(writer, bytes, scalar_size(saved_kind(kind)))) return false;
+        if (!writer_write(writer, bytes, scalar_size(npy_saved_kind(kind)))) return false;
     }
     return true;
 }

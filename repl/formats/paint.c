@@ -3,7 +3,9 @@
 #include <cairo/cairo.h>
 #include <dlfcn.h>
 #include <math.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/interrupt.h"
 #include "formats/png.h"
 
@@ -58,6 +60,26 @@ static struct {
     CAIRO_FUNCTIONS(DECLARE)
 } cairo;
 
+// A wheel brings its fonts, and then needs no set-up of the system's. cairo links fontconfig.
+static void use_own_fonts(void *library) {
+    void *(*create)(void);
+    int (*add_folder)(void *config, const char *folder);
+    int (*set_current)(void *config);
+    *(void **)&create = dlsym(library, "FcConfigCreate");
+    *(void **)&add_folder = dlsym(library, "FcConfigAppFontAddDir");
+    *(void **)&set_current = dlsym(library, "FcConfigSetCurrent");
+    char *prefix = file_program_prefix();
+    if (!prefix) return;
+    Text folder = {0};
+    text_printf(&folder, "%s/libexec/curepl/fonts", prefix);
+    if (create && access(folder.chars, F_OK) == 0) {
+        void *config = create();
+        if (add_folder(config, folder.chars)) set_current(config);
+    }
+    text_free(&folder);
+    free(prefix);
+}
+
 static bool load_cairo(Error *error) {
     if (cairo.is_loaded) return true;
     void *library = dlopen("libcairo.so.2", RTLD_LAZY);
@@ -68,6 +90,7 @@ static bool load_cairo(Error *error) {
     }
 #define LOOK_UP(name) *(void **)&cairo.name = dlsym(library, "cairo_" #name);
     CAIRO_FUNCTIONS(LOOK_UP)
+    use_own_fonts(library);
     cairo.is_loaded = true;
     return true;
 }

@@ -16,7 +16,10 @@ void reader_error(ArrayReader *reader, const char *format, ...) {
     va_start(args, format);
     text_vprintf(&text, format, args);
     va_end(args);
-    error_set(reader->error, "\"%s\" %s", reader->transfer->path, text.chars);
+    if (reader->transfer->stream.file)
+        error_set(reader->error, "the array %s", text.chars);
+    else
+        error_set(reader->error, "\"%s\" %s", reader->transfer->path, text.chars);
     text_free(&text);
 }
 

@@ -11,7 +11,7 @@ install(FILES ${here}/curepl.bash RENAME curepl
 foreach(folder site-functions vendor-completions)
   install(FILES ${here}/curepl.zsh RENAME _curepl DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
 endforeach()
-install(DIRECTORY kernels scripts DESTINATION ${CMAKE_INSTALL_DATADIR}/curepl OPTIONAL)
+install(DIRECTORY kernels notebooks scripts DESTINATION ${CMAKE_INSTALL_DATADIR}/curepl OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 

@@ -41,20 +41,15 @@ static const char usage[] =
     "  curepl -e help                list the commands\n";
 
 // OPERAND is what getopt gives for a FILE when its letters start with '-', which keeps the order.
-enum { OPERAND = 1, DEVICE = 256, FORMAT, STRICT, TIMEOUT, COLOR, DOCTOR, VERSION, RUN };
+enum { OPERAND = 1, DEVICE = 256, FORMAT, STRICT, TIMEOUT, COLOR, DOCTOR, VERSION, RUN, SERVE };
 static const char letters[] = "-:e:iI:D:kh";
 static const struct option long_options[] = {
-    {"keep-going", no_argument, NULL, 'k'},
-    {"device", required_argument, NULL, DEVICE},
-    {"format", required_argument, NULL, FORMAT},
-    {"strict", no_argument, NULL, STRICT},
-    {"timeout", required_argument, NULL, TIMEOUT},
-    {"color", required_argument, NULL, COLOR},
-    {"doctor", no_argument, NULL, DOCTOR},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, VERSION},
-    {"run", no_argument, NULL, RUN},
-    {0},
+    {"keep-going", no_argument, NULL, 'k'},        {"device", required_argument, NULL, DEVICE},
+    {"format", required_argument, NULL, FORMAT},   {"strict", no_argument, NULL, STRICT},
+    {"timeout", required_argument, NULL, TIMEOUT}, {"color", required_argument, NULL, COLOR},
+    {"doctor", no_argument, NULL, DOCTOR},         {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, VERSION},       {"run", no_argument, NULL, RUN},
+    {"serve", no_argument, NULL, SERVE},           {0},
 };
 
 enum { CHOICES = 3 };
@@ -131,6 +126,7 @@ static void apply(Options *options, int option, const char *word, Error *error) 
     case TIMEOUT: options->interpreter.timeout = parse_timeout(optarg, error); break;
     case COLOR: options->view.color = choose("--color", colors, optarg, error); break;
     case DOCTOR: options->doctor = true; break;
+    case SERVE: options->serves = true; break;
     case RUN: options->runs_program = true; break;
     case 'h': options->answer = usage; break;
     case VERSION: options->answer = "curepl " CUREPL_VERSION "\n"; break;
@@ -227,6 +223,7 @@ bool options_parse(Options *options, int argc, char **argv, bool on_terminal, Er
         if (build_flag) return error_set(error, "%s goes with --run", build_flag);
         for (; optind < argc; optind++) add_file(options, argv[optind]);
     }
+    options->has_work = options->inputs.count > 0;
     decide_on_prompt(options, on_terminal);
     VEC_EACH (input, &options->inputs)
         options->interpreter.reads_standard_input |= input->kind == INPUT_STANDARD;

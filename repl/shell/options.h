@@ -18,6 +18,8 @@ typedef struct Options {
     VEC(Input) inputs; // in the order in which they run
     bool interactive;  // the prompt follows them
     bool doctor;       // in place of any inputs
+    bool serves;       // the Python module, likewise
+    bool has_work;     // files or statements were named
     // With --run, whose program takes the place of its first file. Each list ends in a NULL.
     bool runs_program;
     VEC(const char *) program_files;

@@ -5,6 +5,7 @@
 
 #include "base/decoder.h"
 #include "base/file.h"
+#include "base/notebook.h"
 #include "shell/editor.h"
 #include "shell/stream.h"
 
@@ -54,6 +55,7 @@ static RunStatus run_text(Shell *shell, const char *name, const char *bytes) {
     Error error = {0};
     RunStatus status = RUN_FAILED;
     if (decoder_decode(name, bytes, strlen(bytes), &text, &error)) {
+        notebook_disarm_magics(&text);
         Source source = {.name = name, .text = text_string(&text), .length = text.length};
         status = interpreter_run_source(shell->interpreter, &source);
     } else {
@@ -145,12 +147,6 @@ static bool converse(Shell *shell, bool paused) {
     }
 }
 
-// A GPU that was asked for by name must work. Any other device may start behind the prompt.
-static bool check_device(Shell *shell, Error *error) {
-    return strncmp(shell->options->interpreter.device, "gpu", 3) != 0 ||
-           interpreter_require_device(shell->interpreter, error);
-}
-
 static void run_session(Shell *shell) {
     // Up to its end, standard output is the program's.
     view_quiet(shell->view, shell->options->runs_program);
@@ -196,11 +192,7 @@ static void note_guess(void *context, const char *name, const char *encoding) {
     VEC_EACH (known, &shell->guessed)
         if (!strcmp(*known, name)) return;
     VEC_PUSH(&shell->guessed, mem_strdup(name));
-    Text note = {0};
-    text_printf(&note, "read %s as %s, which is a guess; saving it as UTF-8 settles it", name,
-                encoding);
-    view_note(shell->view, note.chars);
-    text_free(&note);
+    view_note_guess(shell->view, name, encoding);
 }
 
 int shell_run(const Options *options) {
@@ -217,7 +209,7 @@ int shell_run(const Options *options) {
     }
     Error error = {0};
     shell.interpreter = interpreter_open(&settings, shell.view, &error);
-    if (shell.interpreter && check_device(&shell, &error))
+    if (shell.interpreter && interpreter_check_device(shell.interpreter, &error))
         run_session(&shell);
     else
         fail(&shell, &error);

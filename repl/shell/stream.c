@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/interrupt.h"
+#include "base/notebook.h"
 #include "commands/interpreter.h"
 #include "shell/process.h"
 
@@ -61,6 +62,7 @@ static bool read_entry(ScriptStream *stream, Error *error) {
     Text *entry = &stream->entry;
     text_truncate(entry, 0);
     for (size_t asked = 0; read_line(stream, error);) {
+        if (stream->line_count == 1) notebook_disarm_magics(entry);
         if (stream->ended) return true;
         if (asked > LONG_STATEMENT && entry->length < 2 * asked && is_flowing(stream)) continue;
         if (!interpreter_wants_more(stream->interpreter, entry->chars, entry->length, NULL))

@@ -3,7 +3,7 @@
 #include "formats/picture_file.h"
 #include "view/drawing_picture.h"
 #include "view/drawing_text.h"
-#include "view/transcript.h"
+#include "view/output.h"
 
 static Drawing draw_for_slide(Figure figure) {
     Drawing drawing = {DRAWING_SLIDE_COLUMNS, .is_picture = true};
@@ -17,9 +17,25 @@ static void show_unrecorded(View *view, const Drawing *drawing) {
     transcript_listen(view_transcript(view), was_listening);
 }
 
-void view_drawing(View *view, Drawing *drawing) {
-    show_unrecorded(view, drawing);
+// False if there is no notebook, or the picture cannot be made.
+static bool display(View *view, Drawing *drawing) {
+    if (!output_has_display(view)) return false;
+    Text svg = {0};
+    Error ignored = {0};
+    bool ok = drawing_put_svg(&svg, drawing, &ignored);
+    if (ok) output_display(view, "svg", &svg);
+    error_clear(&ignored);
+    text_free(&svg);
+    return ok;
+}
+
+bool view_picture(View *view, Drawing *drawing) {
     transcript_add_figure(view_transcript(view), drawing);
+    return display(view, drawing);
+}
+
+void view_drawing(View *view, Drawing *drawing) {
+    if (!view_picture(view, drawing)) show_unrecorded(view, drawing);
 }
 
 bool view_drawing_save(View *view, Drawing *drawing, const char *path, Error *error) {
@@ -28,14 +44,19 @@ bool view_drawing_save(View *view, Drawing *drawing, const char *path, Error *er
     return true;
 }
 
+static bool show_as_picture(View *view, Figure figure) {
+    if (!output_has_display(view) && !transcript_wants_figures(view_transcript(view))) return false;
+    Drawing drawing = draw_for_slide(figure);
+    bool is_shown = view_picture(view, &drawing);
+    drawing_free(&drawing);
+    return is_shown;
+}
+
 void view_figure(View *view, Figure figure) {
+    if (show_as_picture(view, figure)) return;
     Drawing drawing = {.room = view_width(view)};
     figure.draw(figure.subject, &drawing);
     show_unrecorded(view, &drawing);
-    drawing_free(&drawing);
-    if (!transcript_wants_figures(view_transcript(view))) return;
-    drawing = draw_for_slide(figure);
-    transcript_add_figure(view_transcript(view), &drawing);
     drawing_free(&drawing);
 }
 

@@ -12,3 +12,6 @@ bool view_figure_put_svg(Text *svg, Figure figure, Error *error);
 // The same for what is drawn already.
 void view_drawing(View *view, Drawing *drawing);
 bool view_drawing_save(View *view, Drawing *drawing, const char *path, Error *error);
+
+// Gives it to the handout, and to a notebook. False if it has still to be shown as text.
+bool view_picture(View *view, Drawing *drawing);

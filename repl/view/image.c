@@ -71,12 +71,13 @@ static Drawing drawing_of(const ViewImage *image) {
 }
 
 void view_image(View *view, const ViewImage *image) {
+    Drawing drawing = drawing_of(image);
+    bool is_shown = view_picture(view, &drawing);
+    drawing_free(&drawing);
+    if (is_shown) return;
     bool was_listening = transcript_listen(&view->transcript, false);
     show_text(view, image);
     transcript_listen(&view->transcript, was_listening);
-    Drawing drawing = drawing_of(image);
-    transcript_add_figure(&view->transcript, &drawing);
-    drawing_free(&drawing);
 }
 
 bool view_image_save(View *view, const ViewImage *image, const char *path, Error *error) {

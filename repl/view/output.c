@@ -80,6 +80,12 @@ void output_close_line(View *view, OutputStream *stream) {
     stream->mid_line = stream->keeps_line = false;
 }
 
+void output_display(View *view, const char *kind, const Text *markup) {
+    output_close_line(view, &view->out);
+    flush(view, &view->out);
+    view->display.show(view->display.context, kind, markup);
+}
+
 bool view_hide(View *view, bool is_hidden) {
     bool before = view->is_hidden;
     if (is_hidden == before) return before;

@@ -51,6 +51,7 @@ struct View {
         unsigned line;
     } last_statement;
     Transcript transcript;
+    ViewDisplay display;
     ProgressBar bar;
     bool has_pager;
     bool has_inner; // the outermost statement has run others
@@ -60,6 +61,12 @@ struct View {
 unsigned output_width(const View *view, const OutputStream *stream);
 void output_write(View *view, OutputStream *stream, const char *chars, size_t length);
 void output_close_line(View *view, OutputStream *stream);
+
+static inline bool output_has_display(const View *view) {
+    return view->display.show && !view->is_hidden;
+}
+
+void output_display(View *view, const char *kind, const Text *markup); // after what is pending
 
 static inline Line output_new_line(const OutputStream *stream) {
     return (Line){.color = stream->color};

@@ -82,6 +82,14 @@ void view_note(View *view, const char *text) {
     text_free(&printable);
 }
 
+void view_note_guess(View *view, const char *file, const char *encoding) {
+    Text note = {0};
+    text_printf(&note, "read %s as %s, which is a guess; saving it as UTF-8 settles it", file,
+                encoding);
+    view_note(view, note.chars);
+    text_free(&note);
+}
+
 static OutputStream *text_stream(View *view) {
     return view->format == VIEW_CSV ? &view->err : &view->out;
 }

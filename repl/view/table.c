@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "formats/svg.h"
 #include "view/json.h"
 #include "view/unicode.h"
 
@@ -188,6 +189,46 @@ static void draw(View *view, TextTable *table) {
     }
 }
 
+static void put_html_row(Text *html, const TextTable *table, size_t at, const char *tag) {
+    text_puts(html, "<tr>");
+    VEC_EACH (column, &table->columns) {
+        text_printf(html, "<%s style=\"text-align:%s;white-space:pre-wrap\"><code>", tag,
+                    column->has_text ? "left" : "right");
+        svg_put_escaped(html, column->strings[at]);
+        text_printf(html, "</code></%s>", tag);
+    }
+    text_puts(html, "</tr>\n");
+}
+
+// A notebook would typeset what stands between dollar signs, but for the <code> around it.
+static void display(View *view, const TextTable *table) {
+    Text html = {0};
+    text_puts(&html, "<table>\n<thead>");
+    put_html_row(&html, table, 0, "th");
+    text_puts(&html, "</thead>\n<tbody>\n");
+    for (uint64_t slot = 0; slot < excerpt_count(table->rows); slot++) {
+        put_html_row(&html, table, slot + 1, "td");
+        if (!excerpt_gap_follows(table->rows, slot)) continue;
+        text_printf(&html,
+                    "<tr><td colspan=\"%zu\" style=\"text-align:center\">%" PRIu64
+                    " more rows</td></tr>\n",
+                    table->columns.count, excerpt_missing(table->rows));
+    }
+    text_puts(&html, "</tbody>\n</table>\n");
+    output_display(view, "html", &html);
+    text_free(&html);
+}
+
+// Where a notebook shows the table, the text is only for the handout.
+static void present(View *view, TextTable *table) {
+    bool is_displayed = output_has_display(view);
+    if (is_displayed) display(view, table);
+    bool was_hidden = view_hide(view, is_displayed || view->is_hidden);
+    fit(table, view_width(view));
+    draw(view, table);
+    view_hide(view, was_hidden);
+}
+
 static bool show_text(View *view, const ViewTable *table, Cell *cells, Error *error) {
     if (!table->row_count && table->if_empty) {
         output_paragraph(view, STYLE_DIM, 0, table->if_empty);
@@ -201,10 +242,7 @@ static bool show_text(View *view, const ViewTable *table, Cell *cells, Error *er
         ok = read_row(table, excerpt_index(shown.rows, slot), cells, error);
         if (ok) add_row(&shown, slot, cells);
     }
-    if (ok) {
-        fit(&shown, view_width(view));
-        draw(view, &shown);
-    }
+    if (ok) present(view, &shown);
     VEC_FREE(&shown.columns);
     arena_free(&shown.arena);
     return ok;

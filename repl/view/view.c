@@ -78,6 +78,14 @@ Transcript *view_transcript(View *view) {
     return &view->transcript;
 }
 
+void view_set_format(View *view, ViewFormat format) {
+    view->format = format;
+}
+
+void view_set_display(View *view, ViewDisplay display) {
+    view->display = display;
+}
+
 ViewFormat view_format(const View *view) {
     return view->format;
 }

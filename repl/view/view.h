@@ -30,6 +30,16 @@ void view_close(View *view);
 
 NEVER_NULL Transcript *view_transcript(View *view); // which has output only if the format is text
 
+// Where text's tables and figures go in a notebook, as markup of the kind "html" or "svg".
+typedef struct ViewDisplay {
+    void (*show)(void *context, const char *kind, const Text *markup); // NULL for none
+    void *context;
+} ViewDisplay;
+
+// Between statements.
+void view_set_format(View *view, ViewFormat format);
+void view_set_display(View *view, ViewDisplay display);
+
 ViewFormat view_format(const View *view);
 unsigned view_width(const View *view); // in columns
 bool view_has_color(const View *view); // on `out`
@@ -60,6 +70,7 @@ void view_end(View *view, bool ok); // flushes
 void view_error(View *view, const Error *error);
 void view_warning(View *view, const Error *warning);
 void view_note(View *view, const char *text); // one line on `err`, in any format
+void view_note_guess(View *view, const char *file, const char *encoding);
 // While this is on, errors are shown as "expected error". Returns the setting that it replaces.
 bool view_expect_errors(View *view, bool expected);
 

@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Store store = {0};
     Transfer transfer = {path.chars, .name = "a"};
     ArraySink sink = {
-        type_builtin(types[data[1] % COUNT_OF(types)]), {2, {2, 3}}, start, put, &store};
+        type_builtin(types[data[1] % COUNT_OF(types)]), {2, {2, 3}}, start, put, .context = &store};
     Error error = {0};
     bool ok = formats_load(&transfer, &sink, &error);
     if (ok == error_is_set(&error) || (ok && store.written != store.count)) abort();

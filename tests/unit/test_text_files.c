@@ -44,7 +44,7 @@ static void check_bytes(const char *extension, const char *type, const char *byt
     close(fd);
     Shown shown = {0};
     Transfer transfer = {path, .name = "a"};
-    ArraySink sink = {type ? type_builtin(type) : NULL, {1, {2}}, start, put, &shown};
+    ArraySink sink = {type ? type_builtin(type) : NULL, {1, {2}}, start, put, .context = &shown};
     Error error = {0};
     if (!formats_load(&transfer, &sink, &error)) {
         text_truncate(&shown.text, 0);

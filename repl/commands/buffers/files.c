@@ -10,14 +10,16 @@ typedef struct Load {
     Invocation *call;
     const char *name;
     bool is_apart;
-    Region region; // if it is apart, this has no buffer until the file has given its shape
+    bool may_replace; // the buffer that `region` has at first
+    Region region;    // if it is apart, this has no buffer until the file has given its shape
     Change change;
 } Load;
 
 static Transfer make_transfer(Invocation *call, const char *verb) {
     Transfer transfer = {.name = command_span_text(call, call->stmt->target->span),
                          .path = command_file_path(call),
-                         .member = call->stmt->file.member};
+                         .member = call->stmt->file.member,
+                         .stream = call->interpreter->client_stream};
     transfer.progress =
         view_progress(call->view, arena_printf(call->arena, "%s %s", verb, transfer.path));
     return transfer;
@@ -53,10 +55,19 @@ static void confirm(Invocation *call, const char *kind, const Transfer *transfer
                  text_plural(count), remarks);
 }
 
+static bool has_form(const Region *region, const Type *type, const Shape *shape) {
+    if (region->type != type || region->shape.rank != shape->rank) return false;
+    return !memcmp(region->shape.extents, shape->extents, shape->rank * sizeof *shape->extents);
+}
+
 // The values go to a buffer of their own if there is none yet, or if they are for the host, where
 // nothing keeps the old ones.
 static bool start(void *context, const Type *type, const Shape *shape, Error *error) {
     Load *load = context;
+    if (load->may_replace && !has_form(&load->region, type, shape)) {
+        load->is_apart = load->call->stmt->makes_buffer = true;
+        load->region = (Region){0};
+    }
     if (load->is_apart) {
         Buffer *buffer = buffer_create(load->call->runtime, load->name, type, shape, error);
         if (!buffer) return false;
@@ -72,7 +83,7 @@ static bool write_piece(void *context, uint64_t first, uint64_t count, const voi
 
 static bool read_file(Load *load, const Region *target, Transfer *transfer) {
     Invocation *call = load->call;
-    ArraySink sink = {target->type, target->shape, start, write_piece, load};
+    ArraySink sink = {target->type, target->shape, start, write_piece, load, load->may_replace};
     if (formats_load(transfer, &sink, call->error)) return true;
     if (load->is_apart) {
         change_let_stand(&load->change);
@@ -108,14 +119,24 @@ static bool load_on_device(Load *load, Region *target, Transfer *transfer) {
     return true;
 }
 
+// As in Python, a client's array gives its type and shape to a name.
+static bool rebinds_name(Invocation *call) {
+    const Expr *target = call->stmt->target;
+    if (!call->interpreter->client_stream.file || target->kind != EXPR_NAME) return false;
+    return !new_buffer_is_in_place(call->session, target->text);
+}
+
 static bool run_load(Invocation *call) {
     Stmt *stmt = call->stmt;
     Region target = {0};
-    stmt->makes_buffer = new_buffer_is_named_by(call, stmt->target);
+    bool is_rebound = rebinds_name(call);
+    stmt->makes_buffer = is_rebound ? !names_buffer(call->session, stmt->target->text)
+                                    : new_buffer_is_named_by(call, stmt->target);
     if (!stmt->makes_buffer && !eval_region(call->evaluator, stmt->target, &target)) return false;
 
     Load load = {.call = call,
                  .name = expr_base(stmt->target)->text,
+                 .may_replace = is_rebound && !stmt->makes_buffer,
                  .change = {.runtime = call->runtime, .policy = KEEP_ALWAYS}};
     Transfer transfer = make_transfer(call, "loading");
     Interpreter *interpreter = call->interpreter;
@@ -155,7 +176,36 @@ const Command command_load = {
     .run = run_load,
 };
 
+static bool read_value(void *context, uint64_t first, uint64_t count, void *bytes, uint8_t *written,
+                       Error *error) {
+    (void)first, (void)error;
+    const Value *value = context;
+    memcpy(bytes, value->bytes, count * value->type->size);
+    memset(written, 1, count * value->type->size);
+    return true;
+}
+
+static bool send_variable(Invocation *call) {
+    Value value;
+    if (!eval_value(call->evaluator, call->stmt->target, &value)) return false;
+    if (!value_load(call->evaluator, &value)) return false;
+    Transfer transfer = make_transfer(call, "saving");
+    Array array = {value.type, .read = read_value, .context = &value};
+    bool ok = formats_save(&transfer, &array, call->error);
+    transfer_free(&transfer);
+    return ok;
+}
+
+static bool is_variable_for_client(Invocation *call) {
+    const Expr *target = call->stmt->target;
+    if (!call->interpreter->client_stream.file || target->kind != EXPR_NAME) return false;
+    const HostVariable *variable = names_variable(call->session, target->text);
+    return variable && variable->type->kind != TYPE_POINTER &&
+           !names_buffer(call->session, target->text);
+}
+
 static bool run_save(Invocation *call) {
+    if (is_variable_for_client(call)) return send_variable(call);
     Region region;
     if (!eval_region(call->evaluator, call->stmt->target, &region)) return false;
     Transfer transfer = make_transfer(call, "saving");

@@ -1,6 +1,7 @@
 #include "commands/buffers/new_buffer.h"
 
 #include "eval/place.h"
+#include "eval/variable.h"
 
 // "float a[2][3]"
 static const char *declaration_of(Invocation *call, const Buffer *buffer) {
@@ -39,4 +40,13 @@ void new_buffer_note(Invocation *call, Expr *target, Buffer *buffer) {
     Value value = value_of_region(region_of(buffer), target->span);
     place_note_buffer(call->arena, target, buffer);
     eval_note(call->evaluator, target, &value);
+}
+
+bool new_buffer_is_in_place(Session *session, const char *name) {
+    if (strchr(name, ':')) return true;
+    const HostVariable *variable = names_variable(session, name);
+    if (variable) return variable_is_array(variable) || variable->type->kind == TYPE_POINTER;
+    const PromptName *known = names_find(session, name);
+    if (!known || !known->buffer) return names_has_value(session, name);
+    return buffer_is_on_host(known->buffer) || known->buffer->is_of_program;
 }

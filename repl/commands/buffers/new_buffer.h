@@ -11,3 +11,7 @@ void new_buffer_add(Invocation *call, Buffer *buffer);
 Expr *new_buffer_parse_target(Parser *parser);
 bool new_buffer_is_named_by(Invocation *call, const Expr *target);
 void new_buffer_note(Invocation *call, Expr *target, Buffer *buffer); // as if it had been evaluated
+
+// Whether the name stands for memory that no new buffer may take the place of: a device variable,
+// a host array, a program's buffer, or what a pointer leads to.
+bool new_buffer_is_in_place(Session *session, const char *name);

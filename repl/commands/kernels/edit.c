@@ -39,6 +39,8 @@ static bool report_editor_failure(Error *error, const char *editor, int status) 
 // $EDITOR may hold options, so a shell reads it. The path is an argument, and stays text. The
 // trap keeps that shell waiting through a Ctrl-C that the editor survives.
 static bool run_editor(Invocation *call, const char *path, unsigned line) {
+    if (call->interpreter->options.is_served)
+        return error_set(call->error, "`edit` needs a terminal: define the kernel again instead");
     const char *editor = editor_command();
     const char *place = "";
     if (line > 1 && takes_line_number(call, editor))

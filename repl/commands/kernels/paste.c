@@ -54,8 +54,23 @@ static bool read_code(const Interpreter *interpreter, Lexer *lexer, bool *has_ma
     return is_code;
 }
 
+static bool is_at_end(Lexer lexer) {
+    Arena arena = {0};
+    Token token = lexer_next(&lexer, &arena);
+    while (token.kind == TOKEN_NEWLINE || token_is(&token, ";")) token = lexer_next(&lexer, &arena);
+    arena_free(&arena);
+    return token.kind == TOKEN_END;
+}
+
 bool paste_take_program(Paste *paste, Lexer *lexer, Statement *first) {
-    if (!first->is_definition || first->span.offset < paste->searched) return false;
+    bool is_at_start = !paste->has_begun;
+    paste->has_begun = true;
+    if (first->span.offset < paste->searched) return false;
+    bool starts_with_variable = !first->is_definition;
+    if (starts_with_variable) {
+        if (!is_at_start || !first->count) return false;
+        if (!may_be_declaration(paste->interpreter, first)) return false;
+    }
     if (!memmem(lexer->source->text + lexer->offset, lexer->end - lexer->offset, "main", 4)) {
         paste->searched = lexer->end;
         return false;
@@ -64,8 +79,10 @@ bool paste_take_program(Paste *paste, Lexer *lexer, Statement *first) {
     bool has_main = false, is_definition;
     while (read_code(paste->interpreter, &ahead, &has_main, &is_definition))
         if (is_definition) end = ahead;
+    if (starts_with_variable && !is_at_end(end)) return false;
     paste->searched = end.offset;
     if (!has_main) return false;
+    first->is_definition = true;
     *lexer = end;
     first->span.length = end.offset - first->span.offset;
     return true;

@@ -7,11 +7,12 @@
 // Start each text with the first member.
 typedef struct Paste {
     const struct Interpreter *interpreter;
+    bool has_begun;  // the text's first statement has been seen
     size_t searched; // no program starts before this offset
 } Paste;
 
 // If `first` starts a run of C++ that defines `main`, makes it cover that run, and moves `lexer`
-// on.
+// on. A host variable starts one only if the program is the whole text.
 bool paste_take_program(Paste *paste, Lexer *lexer, Statement *first);
 
 // Whether it is an `#if` with statements of the prompt's in it, and not only C++ for the compiler.

@@ -37,7 +37,8 @@ static int run_command(Invocation *call, const char *text, int *status) {
                                 call->interpreter->options.reads_standard_input ? -1 : STDIN_FILENO,
                             .output = STDOUT_FILENO};
     bool is_direct = view_format(call->view) == VIEW_TEXT && !view_is_hidden(call->view);
-    if (is_direct) return child_run_shell(&command, status);
+    if (is_direct && !call->interpreter->options.is_served)
+        return child_run_shell(&command, status);
 
     int ends[2];
     if (pipe2(ends, O_CLOEXEC)) return errno;

@@ -1,0 +1,25 @@
+"""What a session raises, and what it warns of."""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+
+class Error(Exception):
+    """A statement failed, or the session has ended. The text is the shell's own message.
+
+    `errors` and `results` are as in the JSON output: the results are those before the failure.
+    """
+
+    def __init__(self, text: str, errors: Sequence[Any] = (), results: Sequence[Any] = ()) -> None:
+        super().__init__(text)
+        self.errors = list(errors)
+        self.results = list(results)
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback through the module's own code."""
+        return str(self).splitlines()
+
+
+class SessionWarning(UserWarning):
+    """A warning of the shell's, such as one from a check."""
