@@ -226,12 +226,13 @@ static DeviceAddress cube_texel(const Image *image, int face, int32_t x, int32_t
     return address_of(image, x, y, face);
 }
 
-// The three texels at a corner share the weight of the fourth.
+// The three texels at a corner share the weight of the fourth, and all of them are taken.
 static void add_seamless_quad(const TextureView *view, const Image *image, const AxisPosition *at,
                               int face, uint32_t weight, TextureSample *sample) {
     DeviceAddress corners[QUAD_TEXELS];
     uint32_t weights[QUAD_TEXELS];
     split_weight(weight, at, weights);
+    bool is_at_corner = false;
     for (int i = 0; i < QUAD_TEXELS; i++)
         corners[i] = cube_texel(image, face, at[0].index + i % 2, at[1].index + i / 2);
     for (int i = 0; i < QUAD_TEXELS; i++) {
@@ -242,8 +243,10 @@ static void add_seamless_quad(const TextureView *view, const Image *image, const
         weights[i ^ 3] += weights[i] - 2 * third;
         weights[i] = 0;
         corners[i] = corners[i ^ 3];
+        is_at_corner = true;
     }
-    add_corners(view, at, corners, weights, sample);
+    static const AxisPosition between[] = {{.fraction = 1}, {.fraction = 1}};
+    add_corners(view, is_at_corner ? between : at, corners, weights, sample);
 }
 
 static void sample_cube(const TextureView *view, const Image *image, const FetchPlace *place,
