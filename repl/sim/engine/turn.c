@@ -188,9 +188,13 @@ bool worker_wait_for_turn(Worker *worker) {
 }
 
 // A block that needs the turn makes the rest of its batch wait too, so such batches are kept small.
+// Those of a kernel whose order cannot show are larger, so that threads seldom meet at the lock.
 static void size_next_batch(Worker *worker) {
-    uint64_t per_block = (worker_work(worker) - worker->batch_start) / worker->batch->count + 1;
-    uint64_t size = MIN(BATCH_WORK / per_block + 1, 2 * worker->batch->count);
+    const Batch *batch = worker->batch;
+    bool shows_order = worker->needs_turns || worker->grid->program->traits.keeps_blocks_apart;
+    uint64_t per_block = (worker_work(worker) - worker->batch_start) / batch->count + 1;
+    uint64_t size = MIN((uint64_t)(shows_order ? BATCH_WORK : 4 * BATCH_WORK) / per_block + 1,
+                        2 * batch->count);
     if (worker->grid->observers_take_turns) size = MIN(size, OBSERVED_BATCH);
     if (worker->needs_turns && per_block > BATCH_WORK / 16) size = 1;
     worker->batch_size = size;
