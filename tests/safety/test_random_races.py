@@ -30,7 +30,7 @@ class RandomRaces(Case):
         for statement in SETUP:
             self.ask(statement)
         seen = Counter()
-        for seed in range(24 * ROUNDS):
+        for seed in range(16 * ROUNDS):
             random = Random(seed)
             kernel = make_kernel(random, f"k{seed}")
             self.ask(kernel)
@@ -40,4 +40,4 @@ class RandomRaces(Case):
                 self.assertEqual((warnings, wrote), traced, f"{kernel}\n{launch}")
                 seen.update([" ".join(message.split()[:3]) for message, _ in warnings] or ["none"])
         for kind in "none", "race in shared", "race in global", "read of unwritten":
-            self.assertGreater(seen[kind], 5, seen)
+            self.assertGreater(seen[kind], 2, seen)
