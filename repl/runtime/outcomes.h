@@ -4,9 +4,10 @@
 #include "base/arena.h"
 #include "base/table.h"
 
-// The bytes of one buffer and their written flags, or NULL if the launch left it as it was.
+// The bytes of one buffer, or NULL if the launch left it as it was.
 typedef struct KeptContents {
-    uint8_t *bytes, *written;
+    uint8_t *bytes;
+    uint8_t *written; // their flags, or NULL if all are set
 } KeptContents;
 
 typedef struct LaunchOutcome {

@@ -122,13 +122,19 @@ static void add_outcome(const KernelRun *run, uint64_t key, uint64_t result) {
 static bool keep_contents(const KernelRun *run, const Buffer *buffer, KeptContents *kept) {
     LaunchOutcomes *outcomes = &run->runtime->outcomes;
     Device *device = run->runtime->device;
+    uint8_t *written = malloc(buffer->bytes + 1);
+    if (!written) return false;
     kept->bytes = ARENA_ARRAY(&outcomes->arena, uint8_t, buffer->bytes);
-    kept->written = ARENA_ARRAY(&outcomes->arena, uint8_t, buffer->bytes);
-    outcomes->bytes += 2 * buffer->bytes;
+    outcomes->bytes += buffer->bytes;
     Error ignored = {0};
-    bool ok = device->ops->read(device, buffer->address, kept->bytes, kept->written, buffer->bytes,
-                                &ignored);
+    bool ok =
+        device->ops->read(device, buffer->address, kept->bytes, written, buffer->bytes, &ignored);
     error_clear(&ignored);
+    if (ok && memchr(written, 0, buffer->bytes)) {
+        kept->written = arena_copy(&outcomes->arena, written, buffer->bytes);
+        outcomes->bytes += buffer->bytes;
+    }
+    free(written);
     return ok;
 }
 

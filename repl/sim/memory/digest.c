@@ -1,8 +1,8 @@
 #include "sim/memory/digest.h"
 
-#include "sim/memory/flags.h"
-
 #include <string.h>
+
+#include "sim/memory/flags.h"
 
 // Independent chains of words, so that the processor overlaps their multiplications.
 enum { CHAINS = 4 };
@@ -14,27 +14,38 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 29;
 }
 
-static bool is_address(const SimMemory *memory, uint64_t word) {
+static inline bool is_address(const SimMemory *memory, uint64_t word) {
     uint64_t address = word % WINDOW_START(1);
     if (address - DEVICE_ADDRESS_START >= DEVICE_ADDRESS_END - DEVICE_ADDRESS_START) return false;
     return memory_find_allocation(memory, address) != NULL;
 }
 
+// Whether any of the words is an address.
+static inline bool add_words(const SimMemory *memory, const uint8_t *bytes,
+                             uint64_t chains[CHAINS]) {
+    bool holds_address = false;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < CHAINS; i++) {
+        uint64_t word;
+        memcpy(&word, bytes + i * sizeof word, sizeof word);
+        chains[i] = mix(chains[i], word + 1);
+        if (is_address(memory, word)) holds_address = true;
+    }
+    return holds_address;
+}
+
 static void add_bytes(const SimMemory *memory, const uint8_t *bytes, uint64_t size,
                       MemoryDigest *digest) {
     uint64_t chains[CHAINS] = {0};
-    for (uint64_t at = 0; at < size; at += sizeof chains) {
-        uint64_t words[CHAINS] = {0};
-        if (size - at >= sizeof words)
-            memcpy(words, bytes + at, sizeof words);
-        else
-            memcpy(words, bytes + at, size - at);
-        for (int i = 0; i < CHAINS; i++) {
-            chains[i] = mix(chains[i], words[i] + 1);
-            if (is_address(memory, words[i])) digest->holds_address = true;
-        }
-    }
-    for (int i = 0; i < CHAINS; i++) digest->hash = mix(digest->hash, chains[i]);
+    uint8_t last[sizeof chains] = {0};
+    uint64_t whole = size - size % sizeof chains;
+    memcpy(last, bytes + whole, size - whole);
+    for (uint64_t at = 0; at < size; at += sizeof chains)
+        if (add_words(memory, at < whole ? bytes + at : last, chains)) digest->holds_address = true;
+    uint64_t hash = digest->hash;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < CHAINS; i++) hash = mix(hash, chains[i]);
+    digest->hash = hash;
 }
 
 MemoryDigest digest_of(const SimMemory *memory, SimAllocation *allocation) {
