@@ -199,6 +199,7 @@ void describe_origin(Error *error, const DiagnosticContext *diagnostics) {
 
 bool context_is_of_runtime(const DiagnosticContext *diagnostics, const AccessEvent *access) {
     if (access->region->space != SPACE_GLOBAL) return false;
+    if (access->region->is_grid_workspace) return true;
     if (access->order != ORDER_WEAK && ptx_is_grid_sync(access->instruction)) return true;
     if (!diagnostics->queue_memory) return false;
     DeviceAddress start = access->region->start;

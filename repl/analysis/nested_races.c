@@ -2,7 +2,7 @@
 
 #include "analysis/grid_shadow.h"
 #include "analysis/ordering.h"
-#include "ptx/grid_sync.h"
+#include "ptx/ptx.h"
 
 typedef struct FamilyGrid {
     const char *title;
@@ -84,15 +84,18 @@ static const char *advice_for(const NestedRaces *races, const AccessStep *earlie
                "their results in a kernel that is launched into cudaStreamTailLaunch.";
     return "A child is sure to see only what came before its launch: in the launching thread, or "
            "in its block before a __syncthreads(). Another block must call __threadfence() and "
-           "then "
-           "set a flag. A launch into cudaStreamTailLaunch waits for the whole grid.";
+           "then set a flag. A launch into cudaStreamTailLaunch waits for the whole grid.";
 }
 
 static void put_party(Text *text, const NestedRaces *races, CellAccess access) {
     const AccessStep *step = &races->steps.items[access.step];
     const FamilyGrid *grid = &races->grids.items[step->grid];
     describe_ranks(text, grid->grid, grid->block, step->block - grid->whole - 1, access.thread);
-    text_printf(text, " of %s %s", grid->title, describe_verb(step->op));
+    text_printf(text, " of %s", grid->title);
+    bool is_namesake =
+        step->grid != races->diagnostics->child && !strcmp(grid->title, races->diagnostics->title);
+    if (is_namesake) text_printf(text, " (child %u)", step->grid);
+    text_printf(text, " %s", describe_verb(step->op));
 }
 
 static void report(const CellVisit *visit, CellAccess old) {
@@ -264,7 +267,7 @@ static void see_access(Observer *observer, EventBlock *block, const AccessEvent 
         bool is_in_slots = event->region->start == races->diagnostics->queue_memory;
         if (is_in_slots && event->op == MEMORY_ATOMIC)
             note_requests(races, &state->ordering, event);
-        if (!ptx_is_grid_sync(event->instruction)) return;
+        return;
     }
     if (may_be_written(races, event->region) && !visit_lanes(races, state, event))
         races->is_lost = true;

@@ -1,6 +1,6 @@
 #include "analysis/ordering.h"
 
-#include "ptx/grid_sync.h"
+#include "ptx/ptx.h"
 
 // Threads that meet: a lane mask for each of `count` warps, from `first`.
 typedef struct Group {
@@ -235,7 +235,7 @@ static bool draws_ticket(const AccessEvent *access) {
 }
 
 void ordering_strong_access(Ordering *ordering, const AccessEvent *access, const Dim3 *indices) {
-    if (ordering->launch_signals && ptx_is_grid_sync(access->instruction)) {
+    if (ordering->launch_signals && access->region->is_grid_workspace) {
         ordering->has_polled_grid = access->op == MEMORY_LOAD;
         if (access->op == MEMORY_ATOMIC) arrive_in_grid(ordering);
         return;

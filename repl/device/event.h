@@ -60,6 +60,7 @@ typedef struct EventRegion {
     uint32_t shared_offset;      // where a shared region lies in the block's shared memory
     bool is_heap;                // a kernel got it from malloc
     bool is_target;              // on the simulator: it is among the launch's `writable`
+    bool is_grid_workspace;      // on the simulator: grid.sync() counts the blocks in it
 } EventRegion;
 
 typedef enum MemoryOrder {

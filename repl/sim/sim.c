@@ -221,6 +221,7 @@ static bool open_workspace(SimMemory *memory, Error *error) {
     SimAllocation *workspace = memory_add(memory, GRID_WORKSPACE_BYTES, address, error);
     if (!workspace) return false;
     workspace->region.is_writable = true;
+    workspace->region.event.is_grid_workspace = true;
     flags_write(&workspace->region, 0, GRID_WORKSPACE_BYTES, NULL);
     memory->grid_workspace = address;
     return true;
