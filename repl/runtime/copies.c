@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "runtime/registry.h"
+#include "runtime/textures.h"
 
 enum { BLANK_PIECE_BYTES = 64 << 20 };
 enum { SPARE_SHARE = 8 }; // spares keep no more than one part in this many of the device's memory
@@ -52,7 +53,9 @@ void copies_release(Runtime *runtime, const Snapshot *snapshot) {
     bool is_of_use = snapshot->copy && !snapshot->is_freed;
     if (is_of_use && keep_spare(runtime, snapshot->buffer, snapshot->copy)) return;
     if (snapshot->copy) device->ops->free(device, snapshot->copy);
-    if (snapshot->is_freed) registry_free_record(snapshot->buffer);
+    if (!snapshot->is_freed) return;
+    textures_stop_waiting(runtime, snapshot->buffer);
+    registry_free_record(snapshot->buffer);
 }
 
 bool copies_restore_heap(Runtime *runtime, const HeapImage *image, Error *error) {

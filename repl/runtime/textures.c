@@ -69,6 +69,7 @@ void textures_destroy(Runtime *runtime, uint64_t handle) {
     if (!textures_find(runtime, handle)) return;
     TextureObject *object = &runtime->textures.items[texture_slot(handle)];
     detach(runtime, object);
+    object->awaited = NULL;
     object->is_live = false;
     VEC_PUSH(&runtime->free_textures, texture_slot(handle));
 }
@@ -78,5 +79,31 @@ void textures_forget_buffer(Runtime *runtime, Buffer *buffer) {
         if (object->buffer != buffer) continue;
         detach(runtime, object);
         if (object->is_shared) textures_destroy(runtime, object->texture.handle);
+    }
+}
+
+void textures_set_aside(Runtime *runtime, Buffer *buffer) {
+    VEC_EACH (object, &runtime->textures) {
+        if (object->buffer != buffer || !object->is_shared) continue;
+        detach(runtime, object);
+        object->awaited = buffer;
+    }
+}
+
+void textures_bring_back(Runtime *runtime, Buffer *buffer) {
+    VEC_EACH (object, &runtime->textures) {
+        if (object->awaited != buffer) continue;
+        Texture *texture = &object->texture;
+        texture->layout.address += buffer->address - texture->allocation;
+        texture->allocation = buffer->address;
+        object->awaited = NULL;
+        object->buffer = buffer;
+        buffer->texture_count++;
+    }
+}
+
+void textures_stop_waiting(Runtime *runtime, const Buffer *buffer) {
+    VEC_EACH (object, &runtime->textures) {
+        if (object->awaited == buffer) textures_destroy(runtime, object->texture.handle);
     }
 }

@@ -6,8 +6,9 @@
 
 // One slot of the runtime's table.
 typedef struct TextureObject {
-    Texture texture; // a destroyed one keeps its handle, from which the next is made
-    Buffer *buffer;  // NULL once that has been freed, or the object destroyed
+    Texture texture;       // a destroyed one keeps its handle, from which the next is made
+    Buffer *buffer;        // NULL once that has been freed, or the object destroyed
+    const Buffer *awaited; // the freed buffer of a shared one, while undo can bring that back
     bool is_live;
     bool is_shared; // it ends with its buffer
 } TextureObject;
@@ -24,3 +25,8 @@ Buffer *textures_buffer(const Runtime *runtime, uint64_t handle);            // 
 
 // Before its memory is freed.
 void textures_forget_buffer(Runtime *runtime, Buffer *buffer);
+
+// Before that, if undo keeps a copy of it. Its shared objects then wait for one of the other two.
+void textures_set_aside(Runtime *runtime, Buffer *buffer);
+void textures_bring_back(Runtime *runtime, Buffer *buffer); // at its new address
+void textures_stop_waiting(Runtime *runtime, const Buffer *buffer);

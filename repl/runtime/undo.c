@@ -3,6 +3,7 @@
 #include "runtime/copies.h"
 #include "runtime/leads.h"
 #include "runtime/registry.h"
+#include "runtime/textures.h"
 
 void undo_start_step(Runtime *runtime, const char *what) {
     UndoState *undo = &runtime->undo;
@@ -85,6 +86,7 @@ void undo_free(Runtime *runtime, KeepPolicy policy, Buffer *buffer) {
     }
     copies_find_for_undo(runtime, buffer)->is_freed = true;
     registry_remember_freed(runtime, buffer);
+    textures_set_aside(runtime, buffer);
     registry_remove(runtime, buffer);
     runtime->device->ops->free(runtime->device, buffer->address);
     copies_drop_spares(runtime, buffer);
@@ -119,6 +121,7 @@ static bool bring_back(Runtime *runtime, Snapshot *snapshot, Error *error) {
     buffer->address = address;
     buffer->is_fresh = !snapshot->copy;
     registry_add(runtime, buffer);
+    textures_bring_back(runtime, buffer);
     runtime->stale_up_to = 0;
     *snapshot = (Snapshot){.buffer = buffer};
     return true;
