@@ -9,18 +9,25 @@ static uint64_t bytes_to_keep(const Footprint *footprint) {
     return bytes;
 }
 
+static bool read_buffer(KeptInput *input, Device *device, Error *error) {
+    if (!device->ops->read(device, input->address, input->values, input->written, input->bytes,
+                           error))
+        return false;
+    if (memchr(input->written, 0, input->bytes)) return true;
+    free(input->written);
+    input->written = NULL;
+    return true;
+}
+
 static bool keep_buffer(LaunchInputs *inputs, const Buffer *buffer, Error *error) {
-    KeptInput input = {mem_strdup(buffer->name), buffer->serial, buffer->address,
-                       .bytes = buffer->bytes};
-    if (!buffer->is_fresh) input.values = malloc(2 * buffer->bytes + 1);
-    if (input.values) input.written = input.values + buffer->bytes;
-    VEC_PUSH(&inputs->buffers, input);
+    VEC_PUSH(&inputs->buffers, (KeptInput){mem_strdup(buffer->name), buffer->serial,
+                                           buffer->address, .bytes = buffer->bytes});
     if (buffer->is_fresh) return true;
-    inputs->is_too_large = !input.values;
-    if (inputs->is_too_large) return true;
-    Device *device = buffer->device;
-    return device->ops->read(device, buffer->address, input.values, input.written, buffer->bytes,
-                             error);
+    KeptInput *input = &inputs->buffers.items[inputs->buffers.count - 1];
+    input->values = malloc(buffer->bytes + 1);
+    input->written = malloc(buffer->bytes + 1);
+    inputs->is_too_large = !input->values || !input->written;
+    return inputs->is_too_large || read_buffer(input, buffer->device, error);
 }
 
 bool inputs_keep(LaunchInputs *inputs, Runtime *runtime, const LaunchRequest *request,
@@ -46,6 +53,7 @@ void inputs_free(LaunchInputs *inputs) {
     VEC_EACH (input, &inputs->buffers) {
         free(input->name);
         free(input->values);
+        free(input->written);
     }
     VEC_FREE(&inputs->buffers);
     inputs->is_too_large = false;

@@ -8,7 +8,8 @@ typedef struct KeptInput {
     uint64_t serial;
     DeviceAddress address;
     uint64_t bytes;
-    uint8_t *values, *written; // both NULL if nothing had been written
+    uint8_t *values;  // NULL if nothing had been written
+    uint8_t *written; // a flag a byte; NULL if all or nothing had been
 } KeptInput;
 
 // Zero is the empty one.
