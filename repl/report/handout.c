@@ -107,18 +107,25 @@ static void put_prose(Handout *handout, const Text *lines) {
     close_lists(handout, 0);
 }
 
-static void put_question(Handout *handout, const Text *question) {
+static void put_paragraph(Handout *handout, const char *attributes, const Text *text) {
     Text printable = {0};
-    unicode_put_printable(&printable, question->chars, question->length);
-    put_element(handout, "p", " class=\"question\"", text_string(&printable));
+    unicode_put_printable(&printable, text->chars, text->length);
+    put_element(handout, "p", attributes, text_string(&printable));
     text_free(&printable);
+}
+
+static void put_answer(Handout *handout, const Text *answer) {
+    text_puts(&handout->body, "<details><summary>Answer</summary>\n");
+    put_paragraph(handout, "", answer);
+    text_puts(&handout->body, "</details>\n");
 }
 
 static void put_part(Handout *handout, const TranscriptPart *part) {
     const Text *text = &part->text;
     switch (part->kind) {
     case TRANSCRIPT_PROSE: put_prose(handout, text); break;
-    case TRANSCRIPT_QUESTION: put_question(handout, text); break;
+    case TRANSCRIPT_QUESTION: put_paragraph(handout, " class=\"question\"", text); break;
+    case TRANSCRIPT_ANSWER: put_answer(handout, text); break;
     case TRANSCRIPT_CODE: put_lines(handout, "code", text->chars, text->length); break;
     case TRANSCRIPT_OUTPUT: put_lines(handout, "output", text->chars, text->length); break;
     case TRANSCRIPT_FIGURE:

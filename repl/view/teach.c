@@ -90,8 +90,9 @@ static void show_paragraph(View *view, const char *kind, Style style, const char
     text_free(&printable);
 }
 
-void view_question(View *view, const char *text) {
+void view_question(View *view, const char *text, const char *answer) {
     transcript_add(&view->transcript, TRANSCRIPT_QUESTION, text, strlen(text));
+    transcript_add(&view->transcript, TRANSCRIPT_ANSWER, answer, strlen(answer));
     if (view->format == VIEW_TEXT) show_gap(view);
     show_paragraph(view, "question", STYLE_WARNING, text);
 }

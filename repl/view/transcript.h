@@ -14,6 +14,7 @@ enum {
 typedef enum TranscriptKind {
     TRANSCRIPT_PROSE, // lines of a script, as prose.h reads them
     TRANSCRIPT_QUESTION,
+    TRANSCRIPT_ANSWER,
     TRANSCRIPT_CODE,
     TRANSCRIPT_OUTPUT, // as it was sent, with any colours
     TRANSCRIPT_FIGURE, // an <svg> element

@@ -40,7 +40,7 @@ __global__ void pairs(int *x) {{
 }}
 alloc int x[256] = {{1, 2, 3}} // beside
 prnt x
-ask "How many {IN_STRING}?" 3
+ask "How many {IN_STRING}?" 3, "See {IN_STRING}"
 pause
 trace pairs<<<1, 256>>>(x)
 // ## The tree
@@ -150,9 +150,9 @@ class Report(Case):
         tags = self.browser.evaluate("[...document.querySelectorAll('main > *')].map((e) => e.className || e.localName)")
         self.assertEqual(
             " ".join(tags),
-            "h1 p ul code output code output question code output h2 code figure code figure output",
+            "h1 p ul code output code output question details code output h2 code figure code figure output",
         )
-        self.assertEqual(self.texts("p"), [f"Of a<b> and {HOSTILE}:", f"How many {HOSTILE}?"])
+        self.assertEqual(self.texts("p"), [f"Of a<b> and {HOSTILE}:", f"How many {HOSTILE}?", f"The answer is 3. See {HOSTILE}"])
         self.assertEqual(self.texts("p code, ul ol li"), ["a<b>", "inner"])
         self.assertEqual(self.texts(".code")[1], "alloc int x[256] = {1, 2, 3} // beside")
         self.assertIn(f"{HOSTILE}\npairs<<<1, 256>>> ran 256 threads", self.texts(".output")[2])

@@ -128,6 +128,12 @@ static bool explain(Invocation *call, const Answer *typed, const char **explanat
     return true;
 }
 
+static const char *state_answer(Invocation *call, const char *opening, Answer right,
+                                const char *explanation) {
+    if (!explanation) return arena_printf(call->arena, "%s answer is %s.", opening, right.text);
+    return arena_printf(call->arena, "%s answer is %s. %s", opening, right.text, explanation);
+}
+
 static bool respond(Invocation *call, const Answer *typed, Answer right) {
     if (typed && agrees(*typed, right)) {
         view_prose_line(call->view, "answer", "Right.");
@@ -135,10 +141,8 @@ static bool respond(Invocation *call, const Answer *typed, Answer right) {
     }
     const char *explanation = NULL;
     if (!explain(call, typed, &explanation)) return false;
-    view_prose_line(call->view, "answer",
-                    arena_printf(call->arena, "%s answer is %s.%s%s",
-                                 typed ? "Not quite: the" : "The", right.text,
-                                 explanation ? " " : "", explanation ? explanation : ""));
+    const char *opening = typed ? "Not quite: the" : "The";
+    view_prose_line(call->view, "answer", state_answer(call, opening, right, explanation));
     return true;
 }
 
@@ -179,27 +183,28 @@ static bool converse(Invocation *call, Answer right) {
 }
 
 // With no one to wait for. What is about to be shown would make no sense without its question.
-static bool tell(Invocation *call, Answer right) {
+static void tell(Invocation *call, const char *statement) {
     const Quiz *question = call->stmt->arguments;
     bool was_hidden = view_is_hidden(call->view);
     if (stop_ends_unseen_run(call->interpreter)) view_hide(call->view, false);
-    view_question(call->view, question->text);
-    bool ok = respond(call, NULL, right);
+    view_question(call->view, question->text, statement);
+    view_prose_line(call->view, "answer", statement);
     view_hide(call->view, was_hidden);
-    return ok;
 }
 
 static bool run(Invocation *call) {
     const Quiz *question = call->stmt->arguments;
     Answer right;
-    const char *unused = NULL;
+    const char *explanation = NULL;
     // A mistake in any part of it shows when the script is run unattended, too.
-    if (!evaluate(call, question->answer, &right) || !explain(call, NULL, &unused)) return false;
+    if (!evaluate(call, question->answer, &right) || !explain(call, NULL, &explanation))
+        return false;
     Interpreter *interpreter = call->interpreter;
     if (!interpreter->options.pause && !session_settings(call->session)->echo) return true;
-    if (!stop_can_wait(interpreter) && !tell(call, right)) return false;
+    const char *statement = state_answer(call, "The", right, explanation);
+    if (!stop_can_wait(interpreter)) tell(call, statement);
     if (!stop_begin(interpreter)) return true;
-    view_question(call->view, question->text);
+    view_question(call->view, question->text, statement);
     bool ok = converse(call, right);
     stop_end(call->interpreter);
     return ok;

@@ -6,6 +6,7 @@
 #include "commands/execute.h"
 #include "commands/programs/program_run.h"
 #include "view/teach.h"
+#include "view/transcript.h"
 
 // until KERNEL [pass N]
 typedef struct UntilSyntax {
@@ -86,9 +87,11 @@ static const char *read_argument(Invocation *call, Expr *item) {
 static bool may_run_again(Invocation *call) {
     const InterpreterOptions *options = &call->interpreter->options;
     bool was_hidden = view_hide(call->view, false);
-    view_question(call->view,
-                  "To get there, main() must run again, and will write any files of its "
-                  "own again. Run it? (yes or no)");
+    bool was_listening = transcript_listen(view_transcript(call->view), false);
+    view_prose_line(call->view, "question",
+                    "To get there, main() must run again, and will write any files "
+                    "of its own again. Run it? (yes or no)");
+    transcript_listen(view_transcript(call->view), was_listening);
     char *line =
         view_flush(call->view, call->error) ? options->read_answer(options->context) : NULL;
     view_hide(call->view, was_hidden);
