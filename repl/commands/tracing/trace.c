@@ -39,7 +39,7 @@ static void keep_trace(Invocation *call, Trace *trace, const Kernel *kernel, Exp
     view_confirm(
         call->view, "trace",
         FIELDS({"requests", cell_count(requests)}, {"complete", cell_bool(!trace->lost_requests)}),
-        "traced %" PRIu64 " request%s to memory: see who, touched, show, access, branches",
+        "traced %" PRIu64 " request%s to memory: see who, touched, show, flow, access, branches",
         requests, text_plural(requests));
 }
 
