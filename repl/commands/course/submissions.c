@@ -229,8 +229,7 @@ static const char *anchor_pattern(Invocation *call, const char *pattern) {
         if ((is_literal || is_folder) && strchr("*?[\\", *c)) text_putc(&text, '\\');
         text_putc(&text, *c);
     }
-    if (is_folder_name(path))
-        text_puts(&text, text.chars[text.length - 1] == '/' ? "*.cu" : "/*.cu");
+    if (is_folder_name(path)) text_puts(&text, path[strlen(path) - 1] == '/' ? "*.cu" : "/*.cu");
     return arena_take_text(call->arena, &text);
 }
 

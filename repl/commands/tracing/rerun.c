@@ -15,7 +15,8 @@ static uint16_t read_initial(const void *replica, DeviceAddress buffer, uint64_t
                              uint64_t size, void *bytes) {
     const Replica *running = replica;
     const Buffer *held = buffer ? buffer_at(running->runtime, buffer) : NULL;
-    if (!replica_has(running, held) || offset + size > held->bytes) return 0;
+    if (!held || !replica_has(running, held)) return 0;
+    if (offset + size > held->bytes) return 0;
     uint8_t written[DATAFLOW_STRUCT_BYTES];
     Error ignored = {0};
     bool ok = running->device->ops->read(running->device, buffer + offset, bytes, written, size,
