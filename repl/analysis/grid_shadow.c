@@ -32,7 +32,16 @@ CellPage *grid_shadow_page(GridShadow *shadow, DeviceAddress address, bool is_wr
     return page->reads ? page : NULL;
 }
 
+bool grid_shadow_keep_older(GridShadow *shadow, ReadCell *cell, CellAccess read) {
+    if (shadow->older_reads.count == UINT32_MAX) return false;
+    if (!grid_shadow_spend(shadow, 2 * sizeof(OlderRead))) return false;
+    VEC_PUSH(&shadow->older_reads, (OlderRead){read, cell->older});
+    cell->older = shadow->older_reads.count;
+    return true;
+}
+
 void grid_shadow_free(GridShadow *shadow) {
+    VEC_FREE(&shadow->older_reads);
     for (size_t i = 0; i < shadow->pages.capacity; i++) {
         CellPage *page = shadow->pages.slots[i].value;
         if (!shadow->pages.slots[i].key) continue;

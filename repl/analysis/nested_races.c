@@ -172,9 +172,24 @@ static bool is_needless(const CellVisit *visit, CellAccess read) {
     return visit->races->steps.items[read.step].block == visit->ordering->block;
 }
 
-static void keep_read(const CellVisit *visit, ReadCell *cell) {
+// False if there is no room.
+static bool keep_read(const CellVisit *visit, ReadCell *cell) {
     size_t place = is_needless(visit, cell->accesses[0]) ? 0 : 1;
+    CellAccess old = cell->accesses[place];
     cell->accesses[place] = visit->access;
+    if (!place || is_of_this_grid(visit, old) || is_needless(visit, old)) return true;
+    return grid_shadow_keep_older(&visit->races->shadow, cell, old);
+}
+
+// The write then stands for the older reads.
+static void check_reads(const CellVisit *visit, ReadCell *cell) {
+    for (size_t i = 0; i < COUNT_OF(cell->accesses); i++)
+        if (races_with(visit, cell->accesses[i])) report(visit, cell->accesses[i]);
+    while (cell->older) {
+        const OlderRead *read = &visit->races->shadow.older_reads.items[cell->older - 1];
+        if (races_with(visit, read->access)) report(visit, read->access);
+        cell->older = read->next;
+    }
 }
 
 static void keep_write(const CellVisit *visit, WrittenCell *cell) {
@@ -192,13 +207,8 @@ static bool visit_cell(const CellVisit *visit, DeviceAddress address) {
     WrittenCell *written = page->writes ? &page->writes[at] : NULL;
     if (written && races_with(visit, written->access) && !repeats_value(visit, written))
         report(visit, written->access);
-    if (!is_write) {
-        keep_read(visit, &page->reads[at]);
-        return true;
-    }
-    for (size_t i = 0; page->reads && i < COUNT_OF(page->reads->accesses); i++)
-        if (races_with(visit, page->reads[at].accesses[i]))
-            report(visit, page->reads[at].accesses[i]);
+    if (!is_write) return keep_read(visit, &page->reads[at]);
+    if (page->reads) check_reads(visit, &page->reads[at]);
     keep_write(visit, written);
     return true;
 }

@@ -135,7 +135,7 @@ static bool put_reason(Text *text, const CallingGrid *caller, Error *error) {
         text_printf(
             text,
             "At most %u launches can be waiting or running, and a child need not start before its "
-            "parent ends. Launch fewer and larger grids, or have the host raise "
+            "parent ends. Launch fewer and larger grids. In a program, main() can raise "
             "cudaLimitDevRuntimePendingLaunchCount with cudaDeviceSetLimit.",
             head->pending_limit);
         return true;

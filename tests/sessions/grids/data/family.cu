@@ -70,3 +70,19 @@ __global__ void faulty_children(int *a) {
     reverse<<<1, 64>>>(a);
     unset<<<1, 1>>>(a);
 }
+
+__global__ void copy_one(int *to, const int *from) { *to = *from; }
+
+// Of three readers, the writer waits for the first and the last.
+__global__ void forgets_a_reader(int *a) {
+    copy_one<<<1, 1>>>(a + 1, a);
+    copy_one<<<1, 1, 0, cudaStreamFireAndForget>>>(a + 2, a);
+    cudaStream_t side;
+    cudaEvent_t done;
+    cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking);
+    cudaEventCreateWithFlags(&done, cudaEventDisableTiming);
+    copy_one<<<1, 1, 0, side>>>(a + 3, a);
+    cudaEventRecord(done, side);
+    cudaStreamWaitEvent(0, done, 0);
+    copy_one<<<1, 1>>>(a, a + 4);
+}
