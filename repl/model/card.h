@@ -26,7 +26,6 @@ typedef struct CardTable {
 
     double launch_seconds;        // of an empty kernel, between two events
     double queued_launch_seconds; // behind another
-    double first_read_latency;    // that the first read adds, when every cache is cold
     double block_interval;        // between the starts of two blocks
     double block_latency;         // from the end of one to the start of the next in its place
 

@@ -193,11 +193,8 @@ void estimator_finish(Estimator *estimator, Estimate *estimate, Arena *arena) {
     ReplayPlan *plan = &estimator->plan;
     plan->sample = sampler_finish(estimator->sampler, options->is_warm);
     GridPace pace = pace_find(*plan, options->effort);
-    double launch_seconds = card->launch_seconds;
-    if (plan->sample->traffic.read_bytes > 0 && !options->is_warm)
-        launch_seconds += card->first_read_latency / card->hertz;
-    *estimate = (Estimate){.seconds = launch_seconds + pace.cycles / card->hertz,
-                           .launch_seconds = launch_seconds,
+    *estimate = (Estimate){.seconds = card->launch_seconds + pace.cycles / card->hertz,
+                           .launch_seconds = card->launch_seconds,
                            .layout = plan->layout,
                            .blocks_run = plan->sample->blocks_run,
                            .busy_sms = MIN(plan->layout.blocks, card->multiprocessors),

@@ -14,14 +14,16 @@ enum {
 static const double all_there = 1.1, none_there = 1.7;
 
 typedef struct Unit {
-    uint64_t key; // its number plus 1; 0 in an empty place
-    float stamp;  // the clock when it was last fetched into
+    uint64_t key;           // its number plus 1; 0 in an empty place
+    float entered, visited; // the clock when it was first and last fetched into
+    float used;             // the count of uses at its latest
     uint32_t block, position;
     uint8_t present, dirty;            // sectors
     uint8_t own_read, own_written;     // by `block`
     uint8_t visit_read, visit_written; // how many, in the latest visit
     uint8_t buffer;
     uint8_t hot_sector : 3;
+    uint8_t own_lines : UNIT_LINES;
     uint8_t is_common : 1;           // to several blocks
     uint32_t updater;                // the last block that updated it
     uint32_t updaters;               // spread ones
@@ -62,6 +64,9 @@ struct L2Traffic {
     uint64_t blocks, concurrent;
     uint64_t spread_blocks, stretch_blocks;
     double clock; // bytes that have entered L2
+    double uses;  // of lines, by any request
+    uint32_t block;
+    double block_lines; // different ones, that `block` has used
     Unit *units;
     size_t unit_count, capacity;
     VEC(BufferUse) buffers;
@@ -120,20 +125,38 @@ static size_t buffer_of(L2Traffic *traffic, const EventRegion *region) {
     return count;
 }
 
-// A block that comes back to a place finds what all the blocks beside it have fetched meanwhile.
-// They are not in step, so some places last longer than others.
-static void age(const L2Traffic *traffic, Unit *unit, const Requester *who) {
-    double distance = traffic->clock - unit->stamp;
-    bool is_own = unit->block == who->block;
-    if (distance > VISIT_BYTES) unit->visit_read = 0;
-    if (distance > traffic->card->dirty_bytes) unit->visit_written = 0;
+// A block that comes back to a place of its own finds what all the blocks beside it have done
+// meanwhile. They are not in step, so some places last longer than others.
+static bool has_left(const L2Traffic *traffic, const Unit *unit, bool is_own, bool writes) {
+    double fetched = traffic->clock - unit->entered, capacity = traffic->card->l2_bytes;
+    if (!is_own || unit->is_common) return fetched > capacity;
+    double blocks = (double)traffic->concurrent;
     double luck = (double)(unit->key * 0x9E3779B97F4A7C15 >> 54) / 1024;
-    if (is_own && !unit->is_common) distance *= luck * (double)traffic->concurrent / none_there;
-    bool is_gone = distance > traffic->card->l2_bytes;
+    if (fetched * blocks * luck > none_there * capacity) return true;
+    // Every store reaches L2, where a line takes its whole room however little of it is written.
+    double lines = fmin(traffic->uses - unit->used, traffic->block_lines);
+    return writes && lines * blocks * LINE_BYTES > 2 * capacity;
+}
+
+static void age(L2Traffic *traffic, Unit *unit, const Requester *who, bool writes) {
+    bool is_own = unit->block == who->block, is_gone = has_left(traffic, unit, is_own, writes);
+    double since_visit = traffic->clock - unit->visited;
+    if (is_gone || since_visit > VISIT_BYTES) unit->visit_read = 0;
+    if (is_gone || since_visit > traffic->card->dirty_bytes) unit->visit_written = 0;
     if (is_gone) unit->present = unit->dirty = 0;
     if (is_gone || !is_own) unit->own_read = unit->own_written = 0;
+    if (!is_own) unit->own_lines = 0;
     unit->is_common |= unit->block && !is_own;
     unit->block = who->block;
+}
+
+static void count_use(L2Traffic *traffic, Unit *unit, const RequestLine *line) {
+    unsigned bit = 1 << line->number % UNIT_LINES;
+    if (traffic->block != unit->block) traffic->block_lines = 0;
+    traffic->block = unit->block;
+    traffic->block_lines += !(unit->own_lines & bit);
+    unit->own_lines |= bit;
+    unit->used = (float)++traffic->uses;
 }
 
 // What `count` more sectors add to a visit to DRAM.
@@ -152,8 +175,9 @@ static unsigned with_partners(unsigned sectors) {
 static double fetch(L2Traffic *traffic, Unit *unit, unsigned sectors, unsigned *count) {
     unsigned missing = with_partners(sectors) & ~unit->present;
     *count = __builtin_popcount(missing);
+    if (!unit->present) unit->entered = (float)traffic->clock;
     unit->present |= missing;
-    unit->stamp = (float)traffic->clock;
+    unit->visited = (float)traffic->clock;
     const CardTable *card = traffic->card;
     return extend_visit(&unit->visit_read, *count, card->dram_read_bytes, card->dram_read_visit);
 }
@@ -228,7 +252,8 @@ void l2_traffic_add(L2Traffic *traffic, const Requester *who, const EventRegion 
         buffer->last_line = MAX(buffer->last_line, line->number);
         Unit *unit = unit_of(traffic, line);
         unsigned shift = line->number % UNIT_LINES * LINE_SECTORS, sectors = line->sectors << shift;
-        age(traffic, unit, who);
+        age(traffic, unit, who, writes);
+        count_use(traffic, unit, line);
         if (reads) line->fresh = note_read(traffic, unit, sectors, who, &buffer->now) >> shift;
         if (!writes) continue;
         line->fresh = note_write(traffic, unit, sectors, who, &buffer->now) >> shift;

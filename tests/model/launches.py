@@ -1,8 +1,8 @@
 """The launches that the model of a card is held to, and their recorded times.
 
 Each script in a folder here is one problem, with its versions and sizes. The model was tuned on
-`tuning`. Each held-out set was first tried once the model was ready for it, and two faults that
-each of the first two showed were then mended. So only the last is still unseen.
+`tuning`. Each held-out set was first tried on a finished model, and two faults that it showed
+were then mended, but for the last. So only that one is still unseen.
 
 On an idle card that the model knows, this records the times anew:
 

@@ -42,8 +42,7 @@ double hop_cycles(int blocks, int threads, Rings rings, int hops, Cache cache) {
     return cycles_counted(work, cache) / hops;
 }
 
-// It gives that of DRAM.
-inline double measure_latencies() {
+inline void measure_latencies() {
     constexpr int LONG = 64 * HOPS, SCATTERED_HOPS = 256;
     constexpr double SLOWEST_OF_32 = 3.06; // of exponential delays, beyond the mean, in means
     double l1 = hop_cycles<false>(1, 1, {0, LINE, 16}, LONG, WARM);
@@ -63,7 +62,6 @@ inline double measure_latencies() {
                hop_cycles<true>(1, threads, rings, SCATTERED_HOPS, WARM);
     };
     print("dram_jitter", (added(WARP, apart) - added(1, apart)) / SLOWEST_OF_32);
-    return dram;
 }
 
 enum Use { READ, WRITE, COPY, ATOMIC };

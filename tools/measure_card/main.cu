@@ -33,22 +33,6 @@ static void measure_launches() {
     print("block_latency", cycles_added(WARM, waves) / WAVES - cycles_counted([&] { waves(1); }));
 }
 
-__global__ void read_and_write(int *word) {
-    word[1] = *word;
-}
-
-__global__ void write_alone(int *word) {
-    word[1] = 0;
-}
-
-// What a read costs a kernel that starts cold, beyond the latency of DRAM.
-static void measure_first_read(double dram_latency) {
-    int *word = (int *)bench.from;
-    double with = seconds_in_rounds([&] { read_and_write<<<1, 1>>>(word); });
-    double without = seconds_in_rounds([&] { write_alone<<<1, 1>>>(word); });
-    print("first_read_latency", std::max((with - without) * bench.hertz - dram_latency, 0.0));
-}
-
 static double copy_seconds(void *to, const void *from, size_t bytes) {
     return seconds_of(
         WARM, [&] { cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault); }, 7);
@@ -96,7 +80,7 @@ int main() {
     measure_branches();
     measure_services();
     measure_near_memory();
-    measure_first_read(measure_latencies());
+    measure_latencies();
     measure_rates();
     measure_contention();
     measure_copies();

@@ -38,7 +38,7 @@ static bool measure(Invocation *call, LaunchRequest request, EstimateOptions opt
     Benchmark benchmark = {.is_cold = profile->is_cold, .is_only_timed = true};
     if (!timed_measure(call, &request, &benchmark)) return false;
     CardTable card;
-    profile->card = info->name;
+    profile->card = info->name + (text_starts_with(info->name, "NVIDIA ") ? strlen("NVIDIA ") : 0);
     profile->is_measured = true;
     profile->has_own_table = card_of_device(info, &card);
     profile->seconds = benchmark.time.median;

@@ -53,7 +53,6 @@
 .l2_latency = 308.1,
 .dram_latency = 708.9,
 .dram_jitter = 92,
-.first_read_latency = 600,
 .link_line_interval = 0.9989,
 .link_sector_interval = 1.004,
 .l2_read = {0.007706, 0.004654},
