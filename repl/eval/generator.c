@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "compile/embedded.h"
+#include "ptx/texture.h"
 
 // Of curepl_result and curepl_n, the first two members.
 enum { RESULT_OFFSET = 0, NUMBER_OFFSET = 8 };
@@ -243,6 +244,12 @@ static bool report_checks(Generator *generator, const Region *scratch) {
     return error_move(generator->evaluator->error, &found);
 }
 
+// A fetch that does not suit its texture is no fault, so only the simulator's checks can tell of
+// it.
+static bool fetches_texels(const Kernel *kernel) {
+    return ptx_texture_use(kernel->module->ptx, kernel->function).fetches;
+}
+
 static LaunchRequest make_request(const Generator *generator, Dim3 grid, Dim3 block) {
     LaunchRequest request = {.title = generator->title,
                              .kernel = generator->kernel,
@@ -253,7 +260,7 @@ static LaunchRequest make_request(const Generator *generator, Dim3 grid, Dim3 bl
                              .is_generated = true,
                              .moved = generator->moved,
                              .moved_to = generator->moved_to};
-    request.mode.checking = CHECKING_BOUNDS;
+    request.mode.checking = fetches_texels(generator->kernel) ? CHECKING_USUAL : CHECKING_BOUNDS;
     if (generator->sweep) {
         request.elements = &generator->sweep->shape;
         request.subscripts = generator->sweep->subscripts;
