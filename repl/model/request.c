@@ -49,6 +49,7 @@ static void count_turns(const WarpRequest *lanes, MemoryRequest *request, Reques
 }
 
 void request_find_lines(const WarpRequest *lanes, MemoryRequest *request, RequestLines *lines) {
+    if (!traffic_is_in_sectors(lanes->space)) return;
     if (lanes->space == SPACE_LOCAL)
         find_local_lines(lanes, request, lines);
     else

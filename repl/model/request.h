@@ -28,7 +28,7 @@ typedef struct RequestLines {
     uint8_t turns[WARP_LANES][LINE_SECTORS]; // of a global atomic: the most lanes on one word
 } RequestLines;
 
-// Finds the lines of a request to global or local memory.
+// Only a request to global or local memory has lines.
 void request_find_lines(const WarpRequest *lanes, MemoryRequest *request, RequestLines *lines);
-// After that, or for any other space.
+// After that.
 void request_find_wavefronts(WarpRequest *lanes, MemoryRequest *request);

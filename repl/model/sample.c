@@ -227,7 +227,7 @@ static void add_request(BlockSampler *sampler, RunningBlock *block, const Access
     MemoryRequest request = {code_site(sampler->code, event->instruction), lanes->space,
                              .op = lanes->op};
     RequestLines lines;
-    if (traffic_is_in_sectors(lanes->space)) request_find_lines(lanes, &request, &lines);
+    request_find_lines(lanes, &request, &lines);
     block->spent += REQUEST_COST + LINE_COST * request.line_count;
     if (lanes->space == SPACE_GLOBAL) {
         Requester who = {block->number, trace != NULL, block->positions[warp]++,

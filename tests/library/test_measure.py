@@ -88,7 +88,7 @@ class Measure(Case):
             self.rows("__global__ void k() {}\nbench k<<<3, 33>>>()")[0]["instructions"], "6"
         )
         self.assertNotRegex(self.output(script, "--format json"), r"second|\d [mu]?s\b")
-        self.assertEqual({row["estimated"] for row in self.rows("bench copy 64")}, {"true"})
+        self.assertEqual({row["estimated"] for row in self.rows("bench copy 64")}, {"1"})
 
     @unittest.skipUnless(ON_GPU, "there is no GPU")
     def test_a_gpu_counts_the_work_that_was_done(self):
