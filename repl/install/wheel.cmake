@@ -9,6 +9,9 @@ endif()
 # Unlike a RUNPATH, an RPATH also serves the libraries that those in the folder need.
 set_target_properties(curepl PROPERTIES INSTALL_RPATH $ORIGIN/../libexec/curepl/lib)
 set_target_properties(curepl-gpu PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+# CMake would otherwise keep room for it with empty entries, which mean the current folder.
+set_target_properties(curepl curepl-gpu PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                                   INSTALL_RPATH_USE_LINK_PATH ON)
 set_property(TARGET curepl curepl-gpu APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
 
 install(TARGETS curepl DESTINATION ${data}/bin ${in_wheel})

@@ -94,7 +94,7 @@ class Connection:
 
     @contextmanager
     def exchange(self, request: Request) -> Iterator[Answer]:
-        """Sends a request, and gives the messages of its answer, of which the last is the ending."""
+        """Sends a request, and gives the messages of its answer. The last is the ending."""
         if os.getpid() != self._owner:
             raise Error("the session belongs to another process: start one after the fork")
         with self._lock, self._forwarding_interrupts():
