@@ -5,7 +5,7 @@
 #include "base/interrupt.h"
 
 // Small enough that turning a piece into text does not keep Ctrl-C waiting.
-enum { PIECE_BYTES = 128 << 10 };
+enum { PIECE_BYTES = 128 << 10, BULK_PIECE_BYTES = 1 << 20 };
 
 bool array_fetch(ArrayPiece *piece, uint64_t first, uint64_t count, Error *error) {
     const Array *array = piece->array;
@@ -24,11 +24,12 @@ bool array_fetch(ArrayPiece *piece, uint64_t first, uint64_t count, Error *error
 
 bool array_fetch_next(ArrayPiece *piece, Error *error) {
     uint64_t first = piece->first + piece->count;
-    uint64_t most = MAX(PIECE_BYTES / piece->array->type->size, 1);
+    size_t bytes = piece->is_bulk ? BULK_PIECE_BYTES : PIECE_BYTES;
+    uint64_t most = MAX(bytes / piece->array->type->size, 1);
     return array_fetch(piece, first, MIN(shape_count(&piece->array->shape) - first, most), error);
 }
 
 void array_piece_free(ArrayPiece *piece) {
     free(piece->bytes);
-    *piece = (ArrayPiece){.array = piece->array};
+    *piece = (ArrayPiece){.array = piece->array, .is_bulk = piece->is_bulk};
 }

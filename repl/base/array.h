@@ -27,6 +27,7 @@ typedef struct ArrayPiece {
     uint64_t first, count;
     uint8_t *bytes, *written;
     uint64_t capacity; // in elements
+    bool is_bulk;      // its bytes are only passed on, so that it can be large
 } ArrayPiece;
 
 // Each of these gives up after Ctrl-C.

@@ -60,6 +60,8 @@ static bool write_header(ArrayWriter *writer) {
 bool npy_save(ArrayWriter *writer) {
     const Element *element = &writer->element;
     if (!write_header(writer)) return false;
+    // The reader of a stream gets the header by itself, and can make room for the rest.
+    if (writer->transfer->stream.file) fflush(writer->file);
     if (element->is_uniform && npy_code(element->first)) return writer_copy_all(writer);
     for (uint64_t left = shape_count(&writer->array->shape) * element->count; left; left--) {
         ScalarKind kind;

@@ -63,17 +63,20 @@ static struct {
 // A wheel brings its fonts, and then needs no set-up of the system's. cairo links fontconfig.
 static void use_own_fonts(void *library) {
     void *(*create)(void);
+    int (*parse)(void *config, const char *xml, int complains);
     int (*add_folder)(void *config, const char *folder);
     int (*set_current)(void *config);
     *(void **)&create = dlsym(library, "FcConfigCreate");
+    *(void **)&parse = dlsym(library, "FcConfigParseAndLoadFromMemory");
     *(void **)&add_folder = dlsym(library, "FcConfigAppFontAddDir");
     *(void **)&set_current = dlsym(library, "FcConfigSetCurrent");
     char *prefix = file_program_prefix();
     if (!prefix) return;
     Text folder = {0};
     text_printf(&folder, "%s/libexec/curepl/fonts", prefix);
-    if (create && access(folder.chars, F_OK) == 0) {
+    if (parse && access(folder.chars, F_OK) == 0) {
         void *config = create();
+        parse(config, "<fontconfig><cachedir prefix='xdg'>fontconfig</cachedir></fontconfig>", 0);
         if (add_folder(config, folder.chars)) set_current(config);
     }
     text_free(&folder);

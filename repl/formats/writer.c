@@ -34,6 +34,7 @@ static bool fetch(ArrayWriter *writer) {
 }
 
 bool writer_copy_all(ArrayWriter *writer) {
+    writer->piece.is_bulk = true;
     do {
         if (!fetch(writer) || !writer_write(writer, writer->piece.bytes,
                                             writer->piece.count * writer->array->type->size))

@@ -10,8 +10,8 @@
 
 #include "base/interrupt.h"
 
-// The C library moves all of a custom stream's bytes through its buffer.
-enum { STREAM_BUFFER_SIZE = 256 << 10 };
+// The C library reads all of a custom stream's bytes through its buffer, but writes past it.
+enum { READ_BUFFER_SIZE = 256 << 10, WRITE_BUFFER_SIZE = 16 << 10 };
 
 typedef struct MessageHeader {
     char kind[MESSAGE_KIND_SIZE];
@@ -21,7 +21,7 @@ typedef struct MessageHeader {
 typedef struct MessageStream {
     ClientChannel *client;
     const char *kind; // of the messages that it writes
-    char buffer[STREAM_BUFFER_SIZE];
+    char buffer[];
 } MessageStream;
 
 static void *watch_for_hangup(void *context) {
@@ -131,21 +131,21 @@ static int stream_close(void *cookie) {
     return 0;
 }
 
-static FILE *open_stream(ClientChannel *client, const char *kind, const char *mode) {
-    MessageStream *stream = mem_alloc(sizeof *stream);
+static FILE *open_stream(ClientChannel *client, const char *kind, const char *mode, size_t size) {
+    MessageStream *stream = mem_alloc(sizeof *stream + size);
     stream->client = client;
     stream->kind = kind;
     cookie_io_functions_t functions = {stream_read, stream_write, stream_seek, stream_close};
     FILE *file = fopencookie(stream, mode, functions);
     if (!file) abort(); // out of memory, as in mem_alloc
-    setvbuf(file, stream->buffer, _IOFBF, sizeof stream->buffer);
+    setvbuf(file, stream->buffer, _IOFBF, size);
     return file;
 }
 
 FILE *client_open_reader(ClientChannel *client) {
-    return open_stream(client, NULL, "r");
+    return open_stream(client, NULL, "r", READ_BUFFER_SIZE);
 }
 
 FILE *client_open_writer(ClientChannel *client, const char *kind) {
-    return open_stream(client, kind, "w");
+    return open_stream(client, kind, "w", WRITE_BUFFER_SIZE);
 }

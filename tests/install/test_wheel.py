@@ -21,6 +21,7 @@ class Wheel(Case):
     def call(self, *command, **options):
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, **options)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        self.assertNotIn("Fontconfig", result.stderr)
         return result.stdout
 
     def install(self, prefix):

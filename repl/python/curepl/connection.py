@@ -22,6 +22,7 @@ HEADER = struct.Struct("=8sQ")
 ENDINGS = {"ok", "failed", "stopped", "quit"}
 SECONDS_TO_LEAVE = 5
 INTERRUPTS_TO_KILL = 5
+SOCKET_BYTES = 4 << 20  # the more it holds, the less each side waits for the other
 
 Bytes = Union[bytes, memoryview]
 Request = Sequence[tuple[str, Sequence[Bytes]]]  # messages, each a kind and its parts
@@ -55,6 +56,8 @@ class Connection:
     def __init__(self, command: Sequence[str]) -> None:
         self._channel, theirs = socket.socketpair()
         self._channel.setblocking(True)
+        for end in self._channel, theirs:
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BYTES)
         # What does not pass through the view, such as a program's standard error.
         self._stray, stray_end = socket.socketpair()
         self._stray.setblocking(False)
@@ -74,6 +77,7 @@ class Connection:
         self._poll.register(self._stray, select.POLLIN)
         self._lock = threading.RLock()
         self._was_interrupted = False
+        self._room = memoryview(b"")  # for the rest of the array that is coming
         self.ending = ""  # of the last answer; empty while one is unfinished
 
     @property
@@ -116,12 +120,17 @@ class Connection:
             finally:
                 self._finish(answer)
 
+    def receive_array_into(self, room: memoryview) -> None:
+        """The rest of this answer's npy messages go straight there."""
+        self._room = room
+
     def _finish(self, answer: Answer) -> None:
         """Reads to the ending. Where there is none, no later answer could be understood."""
         try:
             for _ in answer:
                 pass
         finally:
+            self._room = memoryview(b"")
             if self.ending in ("", "quit"):
                 self.close()
 
@@ -166,14 +175,17 @@ class Connection:
             self.close()
             raise
 
-    def _read(self, size: int) -> bytes:
-        data = b""
-        while len(data) < size:
-            piece = self._channel.recv(size - len(data), socket.MSG_WAITALL)
-            if not piece:
+    def _fill(self, room: memoryview) -> None:
+        while room:
+            count = self._channel.recv_into(room, 0, socket.MSG_WAITALL)
+            if not count:
                 raise ConnectionResetError
-            data += piece
-        return data
+            room = room[count:]
+
+    def _read(self, size: int) -> bytes:
+        data = bytearray(size)
+        self._fill(memoryview(data))
+        return bytes(data)
 
     def _receive(self) -> Answer:
         stray = b""
@@ -188,10 +200,14 @@ class Connection:
                 self._poll.unregister(self._stray)
             try:
                 name, size = HEADER.unpack(self._read(HEADER.size))
+                kind = name.rstrip(b"\0").decode()
+                if kind == "npy" and self._room:
+                    self._fill(self._room[:size])
+                    self._room = self._room[size:]
+                    continue
                 data = self._read(size)
             except ConnectionError:
                 raise self._describe_death(stray) from None
-            kind = name.rstrip(b"\0").decode()
             if kind in ENDINGS:
                 self.ending = kind
             yield kind, data

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import io
 import json
 import os
@@ -11,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from .connection import Answer, Connection, Request, find_program
+from .connection import Connection, Request, find_program
 from .errors import Error, SessionWarning
 
 if TYPE_CHECKING:
@@ -21,30 +22,31 @@ Result = dict[str, Any]
 
 
 class _Reply:
-    """An answer, as a file that has its array. Its other messages are kept by kind."""
+    """The messages of an answer, by kind."""
 
-    def __init__(self, answer: Answer) -> None:
-        self._answer = answer
-        self._piece = io.BytesIO()
+    def __init__(self) -> None:
         self.messages: defaultdict[str, list[bytes]] = defaultdict(list)
-
-    def read(self, size: int) -> bytes:
-        data = self._piece.read(size)
-        if data:
-            return data
-        for kind, data in self._answer:
-            if kind == "npy":
-                self._piece = io.BytesIO(data)
-                return self._piece.read(size)
-            self.messages[kind].append(data)
-        raise EOFError
-
-    def finish(self) -> None:
-        for kind, data in self._answer:
-            self.messages[kind].append(data)
 
     def text(self, kind: str) -> str:
         return b"".join(self.messages[kind]).decode(errors="replace")
+
+
+def _numpy() -> Any:
+    """It is slow to import, and cells do without it."""
+    return importlib.import_module("numpy")
+
+
+def _bytes_of(array: Any) -> memoryview:
+    return memoryview(array.reshape(-1).view("u1"))
+
+
+def _allocate(header: bytes) -> Any:
+    """An empty array, as the header of a .npy file describes it."""
+    npy = _numpy().lib.format
+    file = io.BytesIO(header)
+    is_short = npy.read_magic(file) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(file)
+    return _numpy().empty(shape, dtype)
 
 
 def _describe(warning: Result) -> str:
@@ -109,32 +111,30 @@ class Session:
 
     def __setitem__(self, name: str, value: ArrayLike) -> None:
         """Copies an array into a buffer or a part of one, or a number into a variable."""
-        import numpy
-        from numpy.lib import format as npy
-
+        numpy = _numpy()
+        npy = numpy.lib.format
         array = numpy.asarray(value, order="C")
         if array.dtype.hasobject or numpy.ma.is_masked(value):
             raise TypeError(f"`{name}` can hold only numbers, and not objects or masked values")
         header = io.BytesIO()
         npy.write_array_header_2_0(header, npy.header_data_from_array_1_0(array))
-        data = array.reshape(-1).view(numpy.uint8).data
         kind = "put" if array.ndim else "scalar"
-        _conclude(self._ask([(kind, _encode(name)), ("npy", [header.getvalue(), data])]))
+        _conclude(
+            self._ask([(kind, _encode(name)), ("npy", [header.getvalue(), _bytes_of(array)])])
+        )
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """A copy of a buffer, a part of one, or a variable."""
-        from numpy.lib import format as npy
-
-        array: Any = None
+        reply = _Reply()
+        array: NDArray[Any]
         with self._connection.exchange([("get", _encode(name))]) as answer:
-            reply = _Reply(answer)
-            try:
-                array = npy.read_array(reply)
-            except EOFError:
-                pass  # the rest of the reply has the cause
-            reply.finish()
+            for kind, data in answer:
+                reply.messages[kind].append(data)
+                if kind == "npy":
+                    array = _allocate(data)
+                    self._connection.receive_array_into(_bytes_of(array))
         _conclude(reply)
-        return array  # type: ignore[no-any-return]
+        return array
 
     # Python would otherwise answer `in` and `for` by asking for s[0], s[1] and so on.
     __iter__ = None
@@ -154,7 +154,8 @@ class Session:
         self.close()
 
     def _ask(self, request: Request) -> _Reply:
+        reply = _Reply()
         with self._connection.exchange(request) as answer:
-            reply = _Reply(answer)
-            reply.finish()
+            for kind, data in answer:
+                reply.messages[kind].append(data)
         return reply
