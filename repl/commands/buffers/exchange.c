@@ -23,7 +23,10 @@ static RunStatus fail(Interpreter *interpreter, Error *error) {
 // Nothing in a name may end the statement, or hide its rest.
 static bool check_name(const char *name, Error *error) {
     bool has_comment = strstr(name, "//") || strstr(name, "/*");
-    if (*name && !has_comment && !strpbrk(name, ";\n\"'{}#\\=")) return true;
+    bool has_stop = strpbrk(name, ";\n\"'{}#\\=") != NULL;
+    size_t length = strspn(name, NAME_CHARACTERS);
+    bool starts_with_name = length && strchr("[.:-", name[length]); // or ends there
+    if (starts_with_name && !has_comment && !has_stop) return true;
     return error_set(error, "`%s` is not the name of a buffer, a part of one, or a variable", name);
 }
 
