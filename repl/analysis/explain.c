@@ -127,6 +127,10 @@ static void explain_deadlock(const DiagnosticContext *diagnostics, const LaunchR
         error_note(error, "These threads wait for a value that no running thread will write. If it "
                           "is a lock, every way out must give it back. If it is a guess at the old "
                           "value, take a new one in each round.");
+    else if (polls && diagnostics->queue_memory)
+        error_note(error, "These threads wait for a value that no running thread will write. A "
+                          "child need not start before its parent ends, so read its results in a "
+                          "kernel that is launched into cudaStreamTailLaunch.");
     else if (polls)
         error_note(error, "These threads wait for a value that no running thread will write.");
     else if (warp)

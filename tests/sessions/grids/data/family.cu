@@ -86,3 +86,8 @@ __global__ void forgets_a_reader(int *a) {
     cudaStreamWaitEvent(0, done, 0);
     copy_one<<<1, 1>>>(a, a + 4);
 }
+
+__global__ void waits_for_child(int *a) {
+    number<<<1, 1>>>(a, 7);
+    while (((volatile int *)a)[7] != 7) continue;
+}
