@@ -40,6 +40,12 @@ static bool prepare_replica(KernelRun *run, Launch *launch, Error *error) {
     return !scratch || replica_add(run->replica, scratch, error);
 }
 
+static bool may_change_heap(const KernelRun *run) {
+    const KernelSurvey *survey = run->footprint->survey;
+    if (survey->follows_pointers || run->footprint->writes_heap) return true;
+    return survey->calls_allocator && run->runtime->info->is_simulator;
+}
+
 static bool prepare_device(KernelRun *run, Launch *launch, Error *error) {
     launch->module = runtime_load(run->runtime, run->request->kernel->module, error);
     if (!launch->module) return false;
@@ -54,9 +60,7 @@ static bool prepare_device(KernelRun *run, Launch *launch, Error *error) {
         run->change->follows_pointers |= survey->follows_pointers;
         registry_end_freshness(run->runtime);
     }
-    bool undoes_allocator = survey->calls_allocator && run->runtime->info->is_simulator;
-    if (!survey->follows_pointers && !undoes_allocator) return true;
-    return change_keep_heap(run->change, error);
+    return !may_change_heap(run) || change_keep_heap(run->change, error);
 }
 
 static Launch *make_launch(const KernelRun *run) {
@@ -157,13 +161,42 @@ static bool start_grid(KernelRun *run, Launch *launch, Error *error) {
     return device->ops->launch(device, launch, &run->result, error);
 }
 
+static bool can_start_over(const KernelRun *run) {
+    if (run->replica) return true;
+    return !run->change->unkept.count && !run->request->moved;
+}
+
+static void start_over(KernelRun *run) {
+    run_free(run);
+    if (!run->replica) change_roll_back(run->change, NULL);
+}
+
+// Any pointer or integer may lead to memory from malloc, and most launches never write there.
+static bool should_guard_heap(const KernelRun *run) {
+    if (run->replica || !run->is_checked || !run->runtime->info->is_simulator) return false;
+    if (run->change->heap || run->change->policy == KEEP_NEVER) return false;
+    return can_start_over(run);
+}
+
+static bool was_stopped_at_heap(const KernelRun *run) {
+    const Fault *fault = &run->result.fault;
+    if (run->result.status != LAUNCH_FAULTED || fault->kind != FAULT_NOT_WRITABLE) return false;
+    return !fault->symbol && !buffer_at(run->runtime, fault->address);
+}
+
+// A kernel that turns out to write to the heap starts again, with a copy of that kept too.
 static bool attempt(KernelRun *run, Error *error) {
     Launch *launch = run_prepare(run, error);
     if (!launch) return false;
     if (family_is_needed(run)) return family_run(run, launch, start_grid, spare_memory(run), error);
     run->diagnostics =
         diagnostic_context_make(run->runtime, run->request, launch, ptx_of(run), run->arena);
-    return start_grid(run, launch, error);
+    launch->guards_heap = should_guard_heap(run);
+    if (!start_grid(run, launch, error)) return false;
+    if (!launch->guards_heap || !was_stopped_at_heap(run)) return true;
+    start_over(run);
+    run->footprint->writes_heap = true;
+    return attempt(run, error);
 }
 
 // The buffer that the kernel was stopped for touching, though it had every right to.
@@ -175,16 +208,6 @@ static Buffer *unforeseen_buffer(const KernelRun *run) {
     bool may_be_missing = fault->kind == FAULT_OUT_OF_BOUNDS || fault->kind == FAULT_OTHER;
     if (!may_be_missing || !run->replica) return NULL;
     return replica_has(run->replica, buffer) ? NULL : buffer;
-}
-
-static bool can_start_over(const KernelRun *run) {
-    if (run->replica) return true;
-    return !run->change->unkept.count && !run->request->moved;
-}
-
-static void start_over(KernelRun *run) {
-    run_free(run);
-    if (!run->replica) change_roll_back(run->change, NULL);
 }
 
 // A kernel can reach a buffer that its signature does not show, through a cast or a pointer in

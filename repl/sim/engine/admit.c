@@ -60,6 +60,10 @@ static void find_unwritten(Gang *gang, const Op *op, const Access *access, const
             mask_add(&lanes, lane);
     }
     if (!mask_any(lanes)) return;
+    // One block's atomic writes what the next one reads, but in a bundle they read at once.
+    const Launch *launch = gang->grid->launch;
+    bool is_in_bundle = launch->is_screened && gang->block->members > 1;
+    if (is_in_bundle && access->op == MEMORY_ATOMIC) launch_doubt(launch, DOUBT_OTHER);
     uint64_t address = part->place.start + part_offset(gang, part, mask_first(&lanes));
     findings_unwritten(gang, op, lanes,
                        place_describe(gang, access, &part->place, FAULT_UNWRITTEN_READ, address));

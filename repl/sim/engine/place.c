@@ -57,7 +57,9 @@ static bool is_in_space(const Access *access, MemorySpace space) {
 static bool is_allowed(const Gang *gang, const Access *access, const MemoryRegion *region) {
     if (!is_in_space(access, region->event.space)) return false;
     if (access->op == MEMORY_ATOMIC && region->event.space == SPACE_LOCAL) return false;
-    if (access->op == MEMORY_LOAD || region->is_writable) return true;
+    if (access->op == MEMORY_LOAD) return true;
+    if (region->event.is_heap) return !gang->grid->launch->guards_heap;
+    if (region->is_writable) return true;
     return region->event.space == SPACE_GLOBAL && gang->block->grid->memory->is_all_writable;
 }
 
