@@ -155,8 +155,9 @@ static Operation arithmetic_of(const MachineSite *site) {
 
 static void count_work(const ReplayPlan *plan, Estimate *estimate) {
     const LaunchSample *sample = plan->sample;
-    double scale = (double)plan->layout.blocks / (double)sample->blocks.count,
-           flops[OPERATION_COUNT] = {0};
+    double scale =
+        sample->shares_work ? 1 : (double)plan->layout.blocks / (double)sample->blocks.count;
+    double flops[OPERATION_COUNT] = {0};
     for (uint32_t i = 0; i < plan->code->site_count; i++) {
         const MachineSite *site = &plan->code->sites[i];
         flops[arithmetic_of(site)] +=
@@ -172,8 +173,20 @@ static void count_work(const ReplayPlan *plan, Estimate *estimate) {
     estimate->peak_flops = card_flops_per_second(plan->card, estimate->arithmetic);
 }
 
+static bool watches_clock(const ReplayPlan *plan, uint32_t site) {
+    enum { MANY_READS = 16 };
+    const PtxInstruction *instruction = plan->code->sites[site].instruction;
+    if (instruction->opcode != PTX_OP_MOV) return false;
+    const PtxOperand *source = &instruction->operands[1];
+    if (source->kind != PTX_OPERAND_SPECIAL) return false;
+    if (source->index < PTX_SPECIAL_CLOCK || source->index > PTX_SPECIAL_GLOBALTIMER_HI)
+        return false;
+    double warps = (double)plan->sample->blocks.count * plan->layout.block_warps;
+    return plan->sample->sites[site].warps > MANY_READS * warps;
+}
+
 static unsigned find_omissions(const ReplayPlan *plan) {
-    unsigned omissions = 0;
+    unsigned omissions = plan->sample->shares_work ? OMITS_QUEUE : 0;
     for (uint32_t i = 0; i < plan->code->site_count; i++) {
         const PtxInstruction *instruction = plan->code->sites[i].instruction;
         if (!plan->sample->sites[i].warps) continue;
@@ -181,8 +194,9 @@ static unsigned find_omissions(const ReplayPlan *plan) {
         bool is_nested = plan->code->sites[i].cost.operation == OPERATION_CALL && callee &&
                          !instruction->function->is_kernel;
         if (is_nested) omissions |= OMITS_SPILLS;
-        if (ptx_has_modifier(instruction, "cas") || instruction->opcode == PTX_OP_NANOSLEEP)
-            omissions |= OMITS_WAITING;
+        if (ptx_has_modifier(instruction, "cas")) omissions |= OMITS_WAITING;
+        if (instruction->opcode == PTX_OP_NANOSLEEP || watches_clock(plan, i))
+            omissions |= OMITS_SLEEP;
     }
     return omissions;
 }

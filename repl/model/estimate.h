@@ -51,6 +51,8 @@ typedef enum Omission {
     OMITS_GRID_BARRIER = 4,
     OMITS_CHILD_GRIDS = 8,
     OMITS_REGISTERS = 16, // they were guessed
+    OMITS_SLEEP = 32,     // or a loop that watches the clock
+    OMITS_QUEUE = 64,     // how the blocks divide the work that they take from one
 } Omission;
 
 typedef struct Estimate {

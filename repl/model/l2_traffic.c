@@ -275,7 +275,8 @@ static void find_hot_spots(L2Traffic *traffic, double scale) {
     }
 }
 
-void l2_traffic_end_spread(L2Traffic *traffic) {
+void l2_traffic_end_spread(L2Traffic *traffic, bool saw_all) {
+    if (saw_all) traffic->blocks = traffic->concurrent = traffic->spread_blocks;
     find_hot_spots(traffic, (double)traffic->blocks / (double)MAX(traffic->spread_blocks, 1));
 }
 

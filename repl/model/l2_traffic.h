@@ -43,7 +43,8 @@ NEVER_NULL L2Traffic *l2_traffic_open(const CardTable *card, uint64_t blocks, ui
 void l2_traffic_add(L2Traffic *traffic, const Requester *who, const EventRegion *region,
                     const MemoryRequest *request, RequestLines *lines);
 void l2_traffic_end_block(L2Traffic *traffic, bool is_spread);
-void l2_traffic_end_spread(L2Traffic *traffic);
+// With `saw_all`, the blocks that have run did the work of the whole grid.
+void l2_traffic_end_spread(L2Traffic *traffic, bool saw_all);
 // With `is_warm`, the same launch has just run.
 void l2_traffic_finish(L2Traffic *traffic, bool is_warm, GridTraffic *grid);
 void l2_traffic_close(L2Traffic *traffic);

@@ -21,6 +21,15 @@ static int compare_work(const void *a, const void *b) {
                                      : ORDER(left->work, right->work);
 }
 
+static void find_means(Population *population) {
+    for (size_t i = 0; i < population->count; i++) {
+        population->mean_work += population->blocks[i]->work;
+        population->mean_kept_work += population->blocks[i]->kept_work;
+    }
+    population->mean_work /= (double)population->count;
+    population->mean_kept_work /= (double)population->count;
+}
+
 // The first and the last block are often special, and were not drawn by chance.
 static Population take_population(const ReplayPlan *plan) {
     const LaunchSample *sample = plan->sample;
@@ -33,11 +42,8 @@ static Population take_population(const ReplayPlan *plan) {
         bool is_at_end = !block->rank || block->rank + 1 == plan->layout.blocks;
         if (is_at_end && !is_whole && population.count) continue;
         population.blocks[population.count++] = block;
-        population.mean_work += block->work;
-        population.mean_kept_work += block->kept_work;
     }
-    population.mean_work /= (double)population.count;
-    population.mean_kept_work /= (double)population.count;
+    find_means(&population);
     qsort((void *)population.blocks, population.count, sizeof(void *), compare_work);
     return population;
 }
@@ -72,9 +78,10 @@ static GridPace replay_up_to(const ReplayPlan *plan, double work) {
     }
     kept_work = fmax(kept_work, 1);
     if (!work) work = fmax(true_work, 1);
-    ReplayResult result = replay_run(plan);
-    double thinning = fmax(true_work, 1) / kept_work;
-    GridPace pace = {result.cycles * thinning, .sites = result.sites};
+    ReplayPlan thinned = *plan;
+    thinned.thinning = fmax(true_work, 1) / kept_work;
+    ReplayResult result = replay_run(&thinned);
+    GridPace pace = {result.cycles * thinned.thinning, .sites = result.sites};
     if (result.steady_work > 0 && work > true_work) {
         double cycles = fmax(result.steady_block_cycles / plan->layout.most_blocks,
                              result.steady_warp_cycles / plan->layout.most_warps);
@@ -124,18 +131,63 @@ static void allow_for_heaviest(ReplayPlan plan, const Population *population, Gr
     free((void *)chosen);
 }
 
-GridPace pace_find(ReplayPlan plan, double effort) {
-    Population population = take_population(&plan);
-    plan.block_count = blocks_to_replay(&plan, &population, effort);
+// Of a grid whose blocks are all like those of `population`.
+static GridPace replay_grid(ReplayPlan plan, const Population *population, double effort) {
+    plan.block_count = blocks_to_replay(&plan, population, effort);
     const SampledBlock **chosen =
         (const SampledBlock **)mem_alloc(plan.block_count * sizeof(void *));
-    choose_typical(&population, chosen, plan.block_count);
+    choose_typical(population, chosen, plan.block_count);
     plan.blocks = chosen;
     bool is_whole = plan.block_count == plan.layout.sm_blocks;
-    GridPace pace =
-        replay_up_to(&plan, is_whole ? 0 : population.mean_work * (double)plan.layout.sm_blocks);
-    allow_for_heaviest(plan, &population, &pace);
+    double work = is_whole ? 0 : population->mean_work * (double)plan.layout.sm_blocks;
+    GridPace pace = replay_up_to(&plan, work);
+    allow_for_heaviest(plan, population, &pace);
     free((void *)chosen);
+    return pace;
+}
+
+// How many of the lightest blocks lie under a wide gap in work, or 0 if there is none.
+static size_t count_under_gap(const Population *population) {
+    const double wide = 16;
+    for (size_t i = population->count - 1; i > 0; i--)
+        if (population->blocks[i]->work > wide * population->blocks[i - 1]->work) return i;
+    return 0;
+}
+
+// Of the part of the grid that `count` blocks from `first` on stand for.
+static GridPace replay_part(ReplayPlan plan, const Population *whole, size_t first, size_t count,
+                            double effort) {
+    Population part = {whole->blocks + first, count, .heaviest = whole->blocks[first + count - 1]};
+    if (first) part.heaviest = whole->heaviest;
+    find_means(&part);
+    double share = (double)count / (double)whole->count;
+    plan.layout.blocks = (uint64_t)ceil(share * (double)plan.layout.blocks);
+    plan.layout.sm_blocks = divide_up(plan.layout.blocks, plan.card->multiprocessors);
+    return replay_grid(plan, &part, effort);
+}
+
+// The longer of the two tells which instructions cost most.
+static GridPace one_after_other(GridPace first, GridPace second) {
+    GridPace longer = first.cycles > second.cycles ? first : second;
+    GridPace shorter = first.cycles > second.cycles ? second : first;
+    longer.cycles += shorter.cycles;
+    for (Pipe pipe = 0; pipe < PIPES; pipe++) longer.busy[pipe] += shorter.busy[pipe];
+    free(shorter.sites);
+    return longer;
+}
+
+GridPace pace_find(ReplayPlan plan, double effort) {
+    Population population = take_population(&plan);
+    size_t light = count_under_gap(&population);
+    bool is_whole = blocks_to_replay(&plan, &population, effort) == plan.layout.sm_blocks;
+    GridPace pace;
+    // In a few waves only the light ones would end, and their pace says nothing of the heavy.
+    if (light && !is_whole)
+        pace = one_after_other(
+            replay_part(plan, &population, 0, light, effort),
+            replay_part(plan, &population, light, population.count - light, effort));
+    else
+        pace = replay_grid(plan, &population, effort);
     free((void *)population.blocks);
     return pace;
 }

@@ -27,9 +27,7 @@ static Remedy remedy_for_access(const MachineSite *site, const SiteCounts *count
     case SPACE_CONSTANT: return is_wasteful ? REMEDY_ONE_CONSTANT : REMEDY_NONE;
     default: break;
     }
-    if (is_wasteful) return REMEDY_COALESCE;
-    bool is_reread = site->cost.operation == OPERATION_LOAD && counts->fresh < counts->cost / 2;
-    return is_reread ? REMEDY_TILE : REMEDY_NONE;
+    return is_wasteful ? REMEDY_COALESCE : REMEDY_NONE;
 }
 
 static Remedy remedy_for(const MachineSite *site, const SiteCounts *counts) {
@@ -79,6 +77,8 @@ static void find_candidates(const Search *search, Candidate *candidates) {
         double share =
             fmax(times->waited / search->waited, times->busy[search->busiest] / search->busy);
         add_share(&candidates[remedy_for(site, counts)], i, share);
+        if (sample_rereads(plan->sample, plan->code, i))
+            add_share(&candidates[REMEDY_TILE], i, share);
         if (is_divergent(site, counts)) add_share(&candidates[REMEDY_CONVERGE], i, share);
     }
     candidates[REMEDY_NONE].share = 0;
@@ -111,7 +111,7 @@ static void try_candidate(const Search *search, const Candidate *candidate) {
         suggestion.found = counts->lanes / counts->warps;
         suggestion.least = counts->full_lanes / counts->warps;
     } else if (candidate->remedy == REMEDY_TILE) {
-        suggestion.found = counts->cost / fmax(counts->fresh, 1);
+        suggestion.found = sample_rereads(plan.sample, plan.code, candidate->site);
     } else if (counts->requests) {
         suggestion.found = counts->cost / counts->requests;
         suggestion.least = counts->least / counts->requests;
@@ -139,6 +139,8 @@ static void try_other_shapes(const Search *search) {
     const GridPlacement *layout = &estimate->layout;
     const Occupancy *occupancy = &estimate->occupancy;
     double full = (double)occupancy->room[RESOURCE_WARPS] * estimate->sms;
+    // More threads would only start more slowly, or print more.
+    if (estimate->bound == BOUND_LAUNCH || estimate->bound == BOUND_SERVICES) return;
     if (estimate->bound == BOUND_BLOCKS) {
         suggest(search, (RemedyAdvice){.remedy = REMEDY_LARGER_BLOCKS},
                 cycles_at_best(search, PIPE_BLOCKS));

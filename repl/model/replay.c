@@ -111,10 +111,12 @@ static void start_block(Replay *replay, ResidentBlock *block, double at) {
     block->alias = 0;
     for (size_t i = 0; i < block->number; i++) block->alias += plan->blocks[i] == sampled;
     double users = (double)plan->layout.blocks / (double)plan->layout.sm_blocks;
-    double start = machine_reserve(machine, &(IssuedStep){0}, PIPE_BLOCKS, at,
-                                   machine->card->block_interval * users);
-    block->since = at > 0 ? at : start - machine->card->block_latency;
-    if (at > 0) start += machine->card->block_latency;
+    // A block starts only once, however much of its trace is left out.
+    double interval = machine->card->block_interval * users / plan->thinning;
+    double latency = machine->card->block_latency / plan->thinning;
+    double start = machine_reserve(machine, &(IssuedStep){0}, PIPE_BLOCKS, at, interval);
+    block->since = at > 0 ? at : start - latency;
+    if (at > 0) start += latency;
     block->ended_at = start;
     block->warp_cycles = 0;
     block->live_warps = plan->layout.block_warps;

@@ -32,6 +32,7 @@ typedef struct ReplayPlan {
     double l1_bytes;
     const SampledBlock *const *blocks; // in the order in which they start; one may come again
     size_t block_count;
+    double thinning; // how many cycles of the card each cycle of the traces stands for
     Remedy remedy;
 } ReplayPlan;
 

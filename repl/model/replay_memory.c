@@ -252,8 +252,9 @@ static AccessTimes access_constant(SmModel *machine, const IssuedStep *issue,
 }
 
 // With a tile, a block reads each sector once, and then finds it in shared memory.
-static bool is_in_tile(const MemoryRequest *request, const RequestLine *lines) {
-    if (request->space != SPACE_GLOBAL || request->op != MEMORY_LOAD) return false;
+static bool is_in_tile(const ReplayPlan *plan, const MemoryRequest *request,
+                       const RequestLine *lines) {
+    if (!sample_rereads(plan->sample, plan->code, request->site)) return false;
     for (unsigned i = 0; i < request->line_count; i++)
         if (lines[i].fresh) return false;
     return true;
@@ -264,7 +265,7 @@ AccessTimes machine_access(SmModel *machine, const IssuedStep *issue, const Memo
     Remedy remedy = machine->plan->remedy;
     if (remedy == REMEDY_REGISTERS && request->space == SPACE_LOCAL)
         return (AccessTimes){issue->at, issue->at};
-    if (remedy == REMEDY_TILE && is_in_tile(request, lines)) {
+    if (remedy == REMEDY_TILE && is_in_tile(machine->plan, request, lines)) {
         MemoryRequest in_tile = {.wavefronts = request->least_wavefronts};
         return access_shared(machine, issue, &in_tile);
     }

@@ -14,6 +14,7 @@ typedef struct RunningBlock {
     BlockRole role;
     uint32_t number; // from 1
     double spent, work;
+    uint64_t atomics;
     WarpTrace *warps;
     uint32_t positions[MOST_BLOCK_WARPS];
     uint8_t polls[MOST_BLOCK_WARPS]; // in a row
@@ -70,14 +71,28 @@ static uint64_t draw_rank(BlockSampler *sampler) {
     return rank;
 }
 
+// Whether the first block made far more atomics than any later one, though each of them asked too.
+static bool looks_like_queue(const BlockSampler *sampler) {
+    enum { FAR_MORE = 16 };
+    const SampledBlock *first = sampler->sample.blocks.items;
+    if (!first || first->atomics <= FAR_MORE) return false;
+    for (size_t i = 1; i < sampler->sample.blocks.count; i++) {
+        const SampledBlock *later = first + i;
+        if (!later->atomics || later->atomics * FAR_MORE > first->atomics) return false;
+    }
+    return true;
+}
+
 static bool wants_more_spread(const BlockSampler *sampler) {
     size_t count = sampler->spread_ranks.count;
     if (count == MIN(MOST_SPREAD_BLOCKS, sampler->layout.blocks)) return false;
+    if (count < LEAST_SPREAD_BLOCKS && looks_like_queue(sampler)) return true;
     double budget = SPREAD_BUDGET * sampler->effort;
     return sampler->spent < (count < LEAST_SPREAD_BLOCKS ? 2 * budget : budget);
 }
 
 static bool wants_more_stretch(const BlockSampler *sampler) {
+    if (sampler->sample.shares_work) return false;
     if (sampler->stretch_blocks >= sampler->least_stretch) return false;
     double each = sampler->spread_spent / (double)MAX(sampler->spread_ranks.count, 1);
     double spent = sampler->spent - sampler->spread_spent;
@@ -87,7 +102,9 @@ static bool wants_more_stretch(const BlockSampler *sampler) {
 static void end_spread(BlockSampler *sampler) {
     sampler->role = ROLE_STRETCH;
     sampler->spread_spent = sampler->spent;
-    l2_traffic_end_spread(sampler->l2);
+    bool ran_in_turn = sampler->spread_ranks.count >= LEAST_SPREAD_BLOCKS;
+    sampler->sample.shares_work = ran_in_turn && looks_like_queue(sampler);
+    l2_traffic_end_spread(sampler->l2, sampler->sample.shares_work);
 }
 
 static bool next_block(Observer *observer, uint64_t *rank) {
@@ -132,7 +149,8 @@ static void block_end(Observer *observer, EventBlock *view) {
     if (block->role != ROLE_IGNORED) l2_traffic_end_block(sampler->l2, block->role == ROLE_SPREAD);
     if (block->warps)
         VEC_PUSH(&sampler->sample.blocks,
-                 (SampledBlock){view->rank, block->work, .warps = block->warps});
+                 (SampledBlock){view->rank, block->work, .atomics = block->atomics,
+                                .warps = block->warps});
     free(block);
 }
 
@@ -210,10 +228,31 @@ static void count_request(SiteCounts *counts, const MemoryRequest *request,
     bool is_in_sectors = traffic_is_in_sectors(request->space);
     counts->space = request->space;
     counts->requests++;
-    for (unsigned i = 0; i < request->line_count; i++)
-        counts->fresh += __builtin_popcount(lines[i].fresh);
+    if (request->space == SPACE_GLOBAL) counts->buffer = lines->buffer;
     counts->cost += is_in_sectors ? request->sectors : request->wavefronts;
     counts->least += is_in_sectors ? request->least_sectors : request->least_wavefronts;
+}
+
+// L2 is asked for sectors in pairs, and only the first that is used of a pair is fresh.
+static void count_reuse(BufferReuse *reuse, const WarpRequest *lanes, const MemoryRequest *request,
+                        const RequestLine *lines) {
+    for (const RequestLine *line = lines; line < lines + request->line_count; line++) {
+        unsigned pairs = __builtin_popcount((line->fresh | line->fresh >> 1) & 5);
+        if (request->op == MEMORY_LOAD)
+            reuse->first_read += pairs * 2 * SECTOR_BYTES;
+        else
+            reuse->written += __builtin_popcount(line->fresh) * SECTOR_BYTES;
+    }
+    if (request->op == MEMORY_LOAD) reuse->loaded += __builtin_popcount(lanes->mask) * lanes->size;
+}
+
+double sample_rereads(const LaunchSample *sample, const MachineCode *code, uint32_t site) {
+    const SiteCounts *counts = &sample->sites[site];
+    if (!counts->requests || counts->space != SPACE_GLOBAL) return 0;
+    if (code->sites[site].cost.operation != OPERATION_LOAD || code->sites[site].skips_l1) return 0;
+    const BufferReuse *reuse = &sample->reuse[counts->buffer];
+    double touched = fmax(reuse->first_read, reuse->written);
+    return touched > 0 && reuse->loaded >= 2 * touched ? reuse->loaded / touched : 0;
 }
 
 static void add_request(BlockSampler *sampler, RunningBlock *block, const AccessEvent *event,
@@ -237,6 +276,8 @@ static void add_request(BlockSampler *sampler, RunningBlock *block, const Access
         l2_traffic_add(sampler->l2, &who, event->region, &request, &lines);
     }
     if (!is_kept) return;
+    if (lanes->space == SPACE_GLOBAL)
+        count_reuse(&sampler->sample.reuse[lines.items->buffer], lanes, &request, lines.items);
     if (lanes->space == SPACE_LOCAL)
         sampler->sample.local_words =
             MAX(sampler->sample.local_words, event->region->size / BANK_BYTES);
@@ -255,6 +296,7 @@ static void on_access(Observer *observer, EventBlock *view, const AccessEvent *e
     for (unsigned i = 0; i < EVENT_MAX_WARPS; i++) {
         uint32_t mask = event->threads.masks[i];
         if (!mask) continue;
+        block->atomics += event->op == MEMORY_ATOMIC && event->region->space == SPACE_GLOBAL;
         lanes.space = event->region->space;
         lanes.op = event->op;
         lanes.mask = site->is_aggregated ? mask & -mask : mask;
@@ -330,10 +372,23 @@ static void spread_counts(SiteCounts *sites, uint32_t count) {
     }
 }
 
+static void keep_blocks(BlockSampler *sampler, size_t count) {
+    while (sampler->sample.blocks.count > count) {
+        SampledBlock *block = &sampler->sample.blocks.items[--sampler->sample.blocks.count];
+        for (unsigned i = 0; i < sampler->layout.block_warps; i++)
+            warp_trace_free(&block->warps[i]);
+        free(block->warps);
+    }
+}
+
 const LaunchSample *sampler_finish(BlockSampler *sampler, bool is_warm) {
     LaunchSample *sample = &sampler->sample;
     if (sampler->role == ROLE_SPREAD) end_spread(sampler);
     even_out(sample, sampler->layout.block_warps);
+    if (sample->shares_work) {
+        keep_blocks(sampler, 1);
+        sample->blocks.items->work /= (double)sampler->layout.blocks;
+    }
     spread_counts(sample->sites, sampler->code->site_count);
     l2_traffic_finish(sampler->l2, is_warm, &sample->traffic);
     return sample;
@@ -341,11 +396,7 @@ const LaunchSample *sampler_finish(BlockSampler *sampler, bool is_warm) {
 
 void sampler_close(BlockSampler *sampler) {
     if (!sampler) return;
-    VEC_EACH (block, &sampler->sample.blocks) {
-        for (unsigned i = 0; i < sampler->layout.block_warps; i++)
-            warp_trace_free(&block->warps[i]);
-        free(block->warps);
-    }
+    keep_blocks(sampler, 0);
     VEC_FREE(&sampler->sample.blocks);
     VEC_FREE(&sampler->spread_ranks);
     l2_traffic_close(sampler->l2);

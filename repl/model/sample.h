@@ -30,6 +30,7 @@ typedef struct SampledBlock {
     uint64_t rank;
     double work; // as a trace counts it, before thinning
     double kept_work;
+    uint64_t atomics; // on global memory
     WarpTrace *warps;
 } SampledBlock;
 
@@ -39,18 +40,32 @@ typedef struct SiteCounts {
     double full_lanes;   // that those warps have
     double cost, least;  // of its requests: sectors, wavefronts, or addresses in constant memory
     double requests;
-    double fresh;        // of those sectors
+    uint8_t buffer;      // of its latest request to global memory
     uint32_t run_length; // if a run starts here
     MemorySpace space;
 } SiteCounts;
+
+// In bytes, of the requests that were kept.
+typedef struct BufferReuse {
+    double loaded;              // by each thread, each time
+    double first_read, written; // once for each block
+} BufferReuse;
 
 typedef struct LaunchSample {
     VEC(SampledBlock) blocks; // the spread ones
     uint64_t blocks_run;
     SiteCounts *sites;
     GridTraffic traffic;
+    BufferReuse reuse[MOST_BUFFERS];
     uint64_t local_words; // that a thread uses
+    // The blocks take their work from a queue, so the first that ran did it all. It is the only one
+    // in `blocks`, with an even part of that work.
+    bool shares_work;
 } LaunchSample;
+
+// How often a block reads each element of the buffer that a site reads, or 0 if a copy of it would
+// be of no use there.
+double sample_rereads(const LaunchSample *sample, const MachineCode *code, uint32_t site);
 
 typedef struct BlockSampler BlockSampler;
 

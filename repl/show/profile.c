@@ -137,8 +137,9 @@ static void tell_suggestions(const Explanation *explanation) {
 static void tell_basis(const Explanation *explanation) {
     const Estimate *estimate = explanation->estimate;
     Text text = {0};
-    text_printf(&text, "%u registers, room for %u warps an SM, %s L2", estimate->demand.registers,
-                estimate->occupancy.warps, explanation->profile->is_cold ? "cold" : "warm");
+    text_printf(&text, "%u registers, room for %u warp%s an SM, %s L2", estimate->demand.registers,
+                estimate->occupancy.warps, estimate->occupancy.warps == 1 ? "" : "s",
+                explanation->profile->is_cold ? "cold" : "warm");
     if (estimate->blocks_run < estimate->layout.blocks)
         text_printf(&text, "; %" PRIu64 " of %" PRIu64 " blocks sampled", estimate->blocks_run,
                     estimate->layout.blocks);
@@ -232,6 +233,8 @@ void show_omissions(Screen screen, const LaunchProfile *profile) {
          "is rough: it does not see how long threads wait at a lock, a flag or a compare-and-swap"},
         {OMITS_GRID_BARRIER,
          "leaves out the time that blocks wait for the slowest at a barrier of the grid"},
+        {OMITS_SLEEP, "leaves out how long threads sleep, or wait for the clock"},
+        {OMITS_QUEUE, "takes the blocks to get even parts of the work that they fetch by atomics"},
         {OMITS_CHILD_GRIDS, "leaves out the kernels that it launches"},
         {OMITS_REGISTERS, "guesses at its registers, since the assembler could not be asked"},
     };

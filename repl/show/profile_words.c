@@ -104,16 +104,18 @@ const char *profile_words_of_remedy(Arena *arena, const Estimate *estimate,
     case REMEDY_FAST_MATH:
         return "Multiply by a reciprocal, or use __fdividef or rsqrtf, if those are exact enough.";
     case REMEDY_FIXED_DIVISOR:
-        return "Divide by a constant or a template's argument, which the compiler turns into a "
-               "multiplication.";
+        return "If the divisor has few values, make it a constant or a template's argument, or use "
+               "a shift or a mask.";
     case REMEDY_CONVERGE:
         return arena_printf(arena,
                             "Give the threads of a warp the same way to go: only %.0f of its %.0f "
                             "lanes are active there.",
                             found, least);
     case REMEDY_TILE:
-        return arena_printf(
-            arena, "Keep a tile in shared memory: a block reads each sector %.0f times.", found);
+        return arena_printf(arena,
+                            "Keep a tile in shared memory, or a value in a register: a block reads "
+                            "each element about %.0f times.",
+                            found);
     case REMEDY_OCCUPANCY: return words_of_occupancy(arena, &estimate->occupancy);
     case REMEDY_MORE_THREADS:
         return arena_printf(arena,
@@ -149,15 +151,17 @@ const char *profile_words_of_no_remedy(const Estimate *estimate) {
         return "Try more work in each launch. No change to this kernel would gain much.";
     case BOUND_DRAM:
     case BOUND_L2:
-        return "Only moving fewer bytes would gain much: use smaller types, or fuse it with the "
-               "next kernel.";
+        return "Try moving fewer bytes: use smaller types, or fuse it with the next kernel.";
     case BOUND_L1:
     case BOUND_SHARED:
-        return "Only fewer loads would gain much: have each thread make several results from "
-               "values that it keeps in registers.";
+        return "Try fewer loads: have each thread make several results from values that it keeps "
+               "in registers.";
     case BOUND_SERVICES: return "Take those calls out before you time it.";
     case BOUND_BARRIERS: return "Try fewer barriers: within a warp, shuffles need none.";
-    default:
-        return "The model sees no waste to cut. Only doing less in those lines would gain much.";
+    case BOUND_ATOMICS: return "Try fewer updates, or spread them over more places.";
+    case BOUND_ISSUE:
+        return "Try fewer instructions: give each thread several elements, unroll its loops, or "
+               "use fast functions such as __expf.";
+    default: return "The model knows no cure. Try doing less in those lines.";
     }
 }

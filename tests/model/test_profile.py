@@ -133,6 +133,51 @@ class Profile(Case):
         self.assertNotIn("sampled", output)
         self.assertRegex(errors, r"the estimate for relay.* is rough")
 
+    def microseconds(self, script):
+        ((_, rows),) = self.tables(DATA + script + " on h100")
+        return [row["seconds"] * 1e6 for row in rows]
+
+    def test_idle_blocks_add_only_the_time_to_start_them(self):
+        snug, padded, idle, one_busy = self.microseconds(
+            f"__global__ void k(float *a, int n) {{ {RANK}\n"
+            "    if (i < n) for (int j = 0; j < 3000; j++) a[i] = a[i] * a[i] + j; }\n"
+            "profile k<<<4096, 256>>>(a, n), k<<<65536, 256>>>(a, n),\n"
+            "        k<<<65536, 256>>>(a, 0), k<<<65536, 256>>>(a, 1)"
+        )
+        self.assertAlmostEqual(padded / (snug + idle), 1, delta=0.15)
+        self.assertAlmostEqual(one_busy / idle, 1, delta=0.15)
+
+    def test_blocks_that_draw_on_a_queue_share_its_work(self):
+        work = "{ float x = i; for (int j = 0; j < 500; j++) x = x * x + j; b[i] = x; }"
+        plain, queued = self.microseconds(
+            f"__global__ void plain(float *b) {{ {RANK} {work} }}\n"
+            "__global__ void queued(float *b, int *next, int n) {\n"
+            f"    for (int i; (i = atomicAdd(next, 1)) < n;) {work} }}\n"
+            "alloc int next[1] = {0}\n"
+            "profile plain<<<1024, 256>>>(b), queued<<<264, 256>>>(b, next, n / 4)"
+        )
+        self.assertTrue(0.8 < queued / plain < 2, (plain, queued))
+
+    def test_a_tile_is_advised_only_for_elements_that_are_read_again(self):
+        tables = self.tables(
+            DATA + "__global__ void once(const float *a, float *b) {\n"
+            "    for (int i = 0; i < 4096; i++) b[i] = a[i]; }\n"
+            "profile once<<<1, 1>>>(a, b) on h100\n"
+            "profile matmul<<<dim3(32, 32), dim3(16, 16)>>>(a, a + n / 2, b, 512, 512, 512) on h100"
+        )
+        once, product = (
+            {row["remedy"]: row["advice"] for row in rows} for name, rows in tables if name == "advice"
+        )
+        self.assertEqual(list(once), ["more_threads"])
+        self.assertIn("each element about 16 times", product["tile"])
+
+    def test_it_says_that_it_leaves_out_sleep(self):
+        _, errors = self.run_script(
+            "__global__ void spin() { for (auto t = clock64(); clock64() - t < 9999;) {} }\n"
+            "profile spin<<<1, 1>>>() on h100"
+        )
+        self.assertIn("wait for the clock", errors)
+
     def test_copies_are_estimated(self):
         ((name, rows),) = self.tables("profile copy 1 << 26 on h100")
         rates = {(row["copy"], row["host_memory"]): row["bytes_per_second"] / 1e9 for row in rows}
@@ -150,7 +195,7 @@ class Profile(Case):
         )
         self.assertEqual(element, 40)
         self.assertGreater(copy, 0.25)
-        self.assertTrue(0.03 < dense and 0.04 < strided, output)
+        self.assertTrue(0.03 < dense < strided / 1.2, output)
         self.assertIn("times are estimates for an H100 SXM", errors)
         self.assertRegex(output, r"H100 SXM: copies \d{3} us \([89]\d%\), kernels \d\d\.\d us")
         self.assertRegex(output, r"step<<<128, 256>>> would take about \d\.\d+ us")
