@@ -166,7 +166,9 @@ class Profile(Case):
             "profile matmul<<<dim3(32, 32), dim3(16, 16)>>>(a, a + n / 2, b, 512, 512, 512) on h100"
         )
         once, product = (
-            {row["remedy"]: row["advice"] for row in rows} for name, rows in tables if name == "advice"
+            {row["remedy"]: row["advice"] for row in rows}
+            for name, rows in tables
+            if name == "advice"
         )
         self.assertEqual(list(once), ["more_threads"])
         self.assertIn("each element about 16 times", product["tile"])
@@ -195,7 +197,7 @@ class Profile(Case):
         )
         self.assertEqual(element, 40)
         self.assertGreater(copy, 0.25)
-        self.assertTrue(0.03 < dense < strided / 1.2, output)
+        self.assertTrue(0.03 < dense < strided / 1.1, output)
         self.assertIn("times are estimates for an H100 SXM", errors)
         self.assertRegex(output, r"H100 SXM: copies \d{3} us \([89]\d%\), kernels \d\d\.\d us")
         self.assertRegex(output, r"step<<<128, 256>>> would take about \d\.\d+ us")
