@@ -128,9 +128,10 @@ static void tell_suggestions(const Explanation *explanation) {
         const RemedyAdvice *suggestion = &estimate->suggestions[i];
         const char *place = place_of(explanation, suggestion->instruction);
         double gain = gain_of(estimate, suggestion);
-        show_remark(screen, "To try%s%s, for up to %.*f times the speed: %s", place ? " at " : "",
-                    place ? place : "", gain < 9.95, gain,
-                    profile_words_of_remedy(screen.arena, estimate, suggestion));
+        // A waste at one place was replayed without it. Another shape is given the best case.
+        show_remark(screen, "To try%s%s, for %s %.*f times the speed: %s", place ? " at " : "",
+                    place ? place : "", suggestion->instruction ? "about" : "up to", gain < 9.95,
+                    gain, profile_words_of_remedy(screen.arena, estimate, suggestion));
     }
 }
 
