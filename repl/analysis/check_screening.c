@@ -119,6 +119,12 @@ static size_t find_use(Screening *screening, ScreeningScratch *scratch, const Ev
     return scratch->use_count++;
 }
 
+// As the event's offsets and values count them.
+static size_t first_lane_of(const AccessEvent *access) {
+    return lanes_first(&access->threads) - access->threads.first_warp * WARP_LANES;
+}
+
+// Of up to four bytes. Only whether two of one size are equal matters.
 static uint32_t value_at(const uint8_t *bytes, uint32_t size) {
     uint32_t value = 0;
     if (size == sizeof value)
@@ -166,8 +172,7 @@ static bool is_same_store(RegionUse *use, const AccessEvent *access) {
     // It is only worth a look where threads are likely to meet.
     if (access->strides[0] == access->size) return false;
     if (!use->claims && (access->offsets || access->strides[0])) return false;
-    uint32_t lane = lanes_first(&access->threads) - access->threads.first_warp * WARP_LANES;
-    uint32_t value = value_at(access->values + (size_t)lane * access->size, access->size);
+    uint32_t value = value_at(access->values + first_lane_of(access) * access->size, access->size);
     uint64_t tag = (uint64_t)access->size << 32 | value;
     uint64_t known = commuting_of(use);
     if (known && known != tag) return false;
@@ -201,12 +206,9 @@ static void shorten_log(const Screening *screening, RegionUse *use) {
     if (use->summariser.has_doubts) doubt(screening, use->region);
 }
 
+// The start of the word of granules in which the access begins.
 static int64_t origin_of(const RegionUse *use, const AccessEvent *access) {
-    uint64_t offset = access->low;
-    if (access->offsets)
-        offset =
-            access
-                ->offsets[lanes_first(&access->threads) - access->threads.first_warp * WARP_LANES];
+    uint64_t offset = access->offsets ? access->offsets[first_lane_of(access)] : access->low;
     return (int64_t)offset & -((int64_t)WORD_GRANULES << use->summariser.granule_bits);
 }
 

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/huge_pages.h"
+
 #include "analysis/explain_race.h"
 
 typedef enum Kind {
@@ -29,7 +31,7 @@ static const uint8_t conflicts[KIND_COUNT] = {
 };
 
 // A record holds, from its top: time, block, thread, site and kind. Time is never 0.
-enum { KIND_BITS = 3, THREAD_BITS = 10, MAX_SHIFT = 4, HUGE_PAGE = 2 << 20 };
+enum { KIND_BITS = 3, THREAD_BITS = 10, MAX_SHIFT = 4 };
 
 // One event on its way into the shadow.
 typedef struct Visit {
@@ -184,10 +186,7 @@ static void *take_memory(Shadow *shadow, const Detector *detector, uint64_t byte
         return pages == MAP_FAILED ? NULL : pages;
     }
     char *memory = calloc(bytes, 1);
-    if (memory && bytes >= 4 * HUGE_PAGE) {
-        size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    }
+    if (memory && bytes >= 4 * HUGE_PAGE) huge_pages_prefer(memory, bytes);
     return memory;
 }
 

@@ -1,11 +1,10 @@
 #include "runtime/store_log.h"
 
-#include <sys/mman.h>
-
 #include "analysis/lanes.h"
+#include "base/huge_pages.h"
 #include "base/order.h"
 
-enum { PAGE_ELEMENTS = 1 << 15, LONG_BACKLOG = 128, MANY_RUNS = 1 << 14, HUGE_PAGE = 2 << 20 };
+enum { PAGE_ELEMENTS = 1 << 15, LONG_BACKLOG = 128, MANY_RUNS = 1 << 14 };
 
 typedef struct PendingRun {
     DeviceAddress start; // of the buffer
@@ -103,9 +102,7 @@ static void reserve_all_runs(BufferStores *stores) {
     stores->runs.capacity = STORE_LOG_MAX_RUNS + 1;
     size_t bytes = stores->runs.capacity * sizeof(StoreRun);
     stores->runs.items = mem_resize(stores->runs.items, bytes);
-    size_t skipped = -(uintptr_t)stores->runs.items % HUGE_PAGE;
-    madvise((char *)stores->runs.items + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
-            MADV_HUGEPAGE);
+    huge_pages_prefer(stores->runs.items, bytes);
 }
 
 static void apply(StoreLog *log, BufferStores *stores, const StoreRun *run) {

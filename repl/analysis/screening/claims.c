@@ -2,7 +2,9 @@
 
 #include <sys/mman.h>
 
-enum { PAGE_WORDS = 512, FEW_WORDS = 64, FEW_PAGES = 16, HUGE_PAGE = 2 << 20 };
+#include "base/huge_pages.h"
+
+enum { PAGE_WORDS = 512, FEW_WORDS = 64, FEW_PAGES = 16 };
 
 static uint64_t granule_count(const Claims *claims) {
     return divide_up(claims->size, UINT64_C(1) << claims->granule_bits);
@@ -18,8 +20,7 @@ static ClaimWord *map_words(const Claims *claims, const Launch *launch) {
     if (claims->page_count <= FEW_PAGES) return mem_alloc(bytes);
     void *words = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (words == MAP_FAILED) return NULL;
-    if (bytes >= HUGE_PAGE && !launch_hardly_touches(launch, claims->size))
-        madvise(words, bytes, MADV_HUGEPAGE);
+    if (!launch_hardly_touches(launch, claims->size)) huge_pages_prefer(words, bytes);
     return words;
 }
 

@@ -194,9 +194,9 @@ static bool is_too_large(const Summariser *summariser) {
 
 static void make_first_pass(Summariser *summariser, const AccessLog *log) {
     RecentEntries recent = {0};
-    ACCESS_LOG_EACH(entry, &summariser->behind)
-    if (entry->kind < CLASS_COUNT) remember(&recent, entry);
-    ACCESS_LOG_EACH(entry, log) {
+    ACCESS_LOG_EACH (entry, &summariser->behind)
+        if (entry->kind < CLASS_COUNT) remember(&recent, entry);
+    ACCESS_LOG_EACH (entry, log) {
         if (entry->kind >= CLASS_COUNT) continue;
         const Site *site = sites_find(&summariser->inspection->sites, entry->instruction);
         Walk walk = {entry, .granules = granules_of(summariser, entry)};
@@ -244,7 +244,7 @@ static bool follow_entry(Summariser *summariser, const AccessEntry *entry) {
 
 static void make_second_pass(Summariser *summariser, const AccessLog *log) {
     if (!summariser->owners.count) return;
-    ACCESS_LOG_EACH(entry, log) {
+    ACCESS_LOG_EACH (entry, log) {
         if (summariser->has_doubts) return;
         if (entry->kind < CLASS_COUNT)
             summariser->has_doubts = !follow_entry(summariser, entry);

@@ -45,7 +45,7 @@ void memory_init(SimMemory *memory) {
 static void *host_alloc(uint64_t size) {
     if (size < SMALL_BYTES) return lines_alloc(size);
     void *pages = pages_map(size);
-    if (pages && size >= HUGE_PAGE) madvise(pages, size, MADV_HUGEPAGE);
+    if (pages) huge_pages_prefer(pages, size);
     return pages;
 }
 

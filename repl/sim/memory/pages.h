@@ -4,9 +4,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/huge_pages.h"
 #include "base/mem.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64 };
 
 // For small sizes, as mem_alloc is. Release it with free().
 NEVER_NULL static inline void *lines_alloc(size_t size) {

@@ -25,7 +25,10 @@ static bool commutes(BundleTraits *traits, const PtxInstruction *atomic, const O
 }
 
 static bool is_plain_barrier(BundleTraits *traits, const PtxInstruction *barrier) {
-    if (ptx_has_modifier(barrier, "warp")) return traits->has_warp_operations = true;
+    if (ptx_has_modifier(barrier, "warp")) {
+        traits->has_warp_operations = true;
+        return true;
+    }
     traits->has_barriers = true;
     if (!ptx_has_modifier(barrier, "sync") || barrier->operand_count != 1) return false;
     return barrier->operands->kind == PTX_OPERAND_INTEGER && barrier->operands->value == 0;
