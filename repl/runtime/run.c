@@ -184,15 +184,19 @@ static bool was_stopped_at_heap(const KernelRun *run) {
     return !fault->symbol && !buffer_at(run->runtime, fault->address);
 }
 
+static bool start_launch(KernelRun *run, Launch *launch, Error *error) {
+    if (family_is_needed(run)) return family_run(run, launch, start_grid, spare_memory(run), error);
+    run->diagnostics =
+        diagnostic_context_make(run->runtime, run->request, launch, ptx_of(run), run->arena);
+    return start_grid(run, launch, error);
+}
+
 // A kernel that turns out to write to the heap starts again, with a copy of that kept too.
 static bool attempt(KernelRun *run, Error *error) {
     Launch *launch = run_prepare(run, error);
     if (!launch) return false;
-    if (family_is_needed(run)) return family_run(run, launch, start_grid, spare_memory(run), error);
-    run->diagnostics =
-        diagnostic_context_make(run->runtime, run->request, launch, ptx_of(run), run->arena);
     launch->guards_heap = should_guard_heap(run);
-    if (!start_grid(run, launch, error)) return false;
+    if (!start_launch(run, launch, error)) return false;
     if (!launch->guards_heap || !was_stopped_at_heap(run)) return true;
     start_over(run);
     run->footprint->writes_heap = true;
