@@ -43,7 +43,9 @@ static bool prepare_replica(KernelRun *run, Launch *launch, Error *error) {
 static bool may_change_heap(const KernelRun *run) {
     const KernelSurvey *survey = run->footprint->survey;
     if (survey->follows_pointers || run->footprint->writes_heap) return true;
-    return survey->calls_allocator && run->runtime->info->is_simulator;
+    if (run->runtime->info->is_simulator) return survey->calls_allocator;
+    // A GPU cannot guard its heap, and cannot take back a call of the allocator.
+    return run->is_checked && !survey->calls_allocator;
 }
 
 static bool prepare_device(KernelRun *run, Launch *launch, Error *error) {
