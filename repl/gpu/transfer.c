@@ -67,6 +67,10 @@ static bool spell_out_flags(GpuMemory *memory, Allocation *allocation, Error *er
     return true;
 }
 
+static bool are_all_set(const uint8_t *bits, size_t size) {
+    return size && bits[0] == UINT8_MAX && !memcmp(bits, bits + 1, size - 1);
+}
+
 // Runs `batch` too.
 static bool read_flags(GpuMemory *memory, CommandBatch *batch, Stretch stretch, uint8_t *written,
                        Error *error) {
@@ -77,8 +81,11 @@ static bool read_flags(GpuMemory *memory, CommandBatch *batch, Stretch stretch, 
     uint8_t *bits = mem_alloc(flag_bytes(stretch));
     batch_download(batch, bits, flags_of(stretch), flag_bytes(stretch));
     bool ok = memory_run(memory, batch, error);
-    for (uint64_t i = 0, bit = stretch.offset % 8; i < stretch.bytes; i++, bit++)
-        written[i] = bits[bit / 8] >> bit % 8 & 1;
+    if (are_all_set(bits, flag_bytes(stretch)))
+        memset(written, 1, stretch.bytes);
+    else
+        for (uint64_t i = 0, bit = stretch.offset % 8; i < stretch.bytes; i++, bit++)
+            written[i] = bits[bit / 8] >> bit % 8 & 1;
     free(bits);
     return ok;
 }
