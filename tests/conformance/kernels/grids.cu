@@ -16,7 +16,8 @@ CASE(cooperative_ranks, 3x2x2, 5x3x2) {
     grid.sync();
 }
 
-// With -G, a Hopper card gives results that vary from run to run, in nvcc's own build too.
+// It has no race. Yet nvcc 13.0's -G build is wrong on Hopper from the third step, unless a
+// __syncthreads() follows each grid.sync().
 #ifndef __CUDACC_DEBUG__
 CASE(cooperative_relaxation, 12, 96) {
     cg::grid_group grid = cg::this_grid();
