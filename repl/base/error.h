@@ -18,6 +18,7 @@ typedef enum ErrorKind {
     ERROR_LIMIT,            // a stated limit was passed
     ERROR_LAUNCH_RESOURCES, // a block needs more registers than the GPU has
     ERROR_NO_GPU,           // the machine has none, as against one that does not work
+    ERROR_SIMULATED,        // a warning that the simulator stood in, and of no fault in the kernel
 } ErrorKind;
 
 // Zero is no error. It owns copies of its text, so it outlives the source that it points at.

@@ -36,8 +36,9 @@ static bool watch_on_replica(const KernelRun *run, Error *error) {
     const char *why = "the GPU's log cannot hold the events of";
     if (run->footprint->survey->textures.fetches) why = "a GPU does not tell the texels fetched by";
     if (repeat_on_replica(run, &failure)) {
-        error_set(error_append(verdict_warnings(run)), "%s %s, so these are the simulator's", why,
-                  title);
+        Error *warning = error_append(verdict_warnings(run));
+        error_set(warning, "%s %s, so these are the simulator's", why, title);
+        warning->kind = ERROR_SIMULATED;
         return true;
     }
     if (!error_is_set(&failure)) {

@@ -12,6 +12,7 @@
 
 static void keep_findings(Trace *trace, const Error *finding) {
     for (; finding && error_is_set(finding); finding = finding->next) {
+        if (finding->kind == ERROR_SIMULATED) continue;
         Error *copy = error_append(&trace->findings);
         error_set(copy, "%s", finding->message);
         text_puts(&copy->notes, text_string(&finding->notes));
