@@ -9,6 +9,8 @@ enum {
     UNROLLED_COPIES = 4,
     MOST_UNROLLED = 200, // machine instructions, in a loop that uses memory
     MOST_UNROLLED_ARITHMETIC = 80,
+    MOST_FLATTENED =
+        8192, // machine instructions, in all the passes of a loop that is unrolled whole
     MOST_PARTS = 3,
 };
 
@@ -135,6 +137,67 @@ static unsigned copies_of(const Assembler *assembler, const MachineBlock *block)
     }
     unsigned most = block->access_count ? MOST_UNROLLED : MOST_UNROLLED_ARITHMETIC;
     return size * UNROLLED_COPIES <= most ? UNROLLED_COPIES : 1;
+}
+
+// The passes of a loop whose counter goes from one number to another, or 0.
+static double fixed_passes(const CodeRange *range, const PtxInstruction *test) {
+    const PtxOperand *counter = &test->operands[1], *last = &test->operands[2];
+    if (last->kind != PTX_OPERAND_INTEGER) return 0;
+    const RegisterFacts *facts = &range->facts->registers[counter->index];
+    int64_t step = range->sites[facts->last_write].instruction->operands[2].value;
+    if (facts->writes != 2 || !step) return 0;
+    for (uint32_t at = range->start; at-- > 0;) {
+        const PtxInstruction *earlier = range->sites[at].instruction;
+        const PtxOperand *result = ptx_result(earlier);
+        if (!result || result->kind != PTX_OPERAND_REGISTER || result->index != counter->index)
+            continue;
+        const PtxOperand *first = &earlier->operands[1];
+        if (earlier->opcode != PTX_OP_MOV || first->kind != PTX_OPERAND_INTEGER) return 0;
+        return ((double)last->value - (double)first->value) / (double)step;
+    }
+    return 0;
+}
+
+// Whether it reads nothing but registers that `is_known`, and numbers.
+static bool is_constant(const PtxInstruction *instruction, const bool *is_known) {
+    NamedRegisters read = registers_read_by(instruction);
+    for (unsigned i = 0; i < read.count; i++)
+        if (!is_known[read.items[i]]) return false;
+    return read.count > 0;
+}
+
+// But for the branch at its end.
+static bool is_arithmetic(const CodeRange *range) {
+    for (uint32_t at = range->start; at + 1 < range->end; at++) {
+        Operation operation = range->sites[at].cost.operation;
+        if (operation_is_access(operation) || operation_kinds[operation].waits) return false;
+    }
+    return true;
+}
+
+// A loop of arithmetic with a fixed count is unrolled whole, if it fits. Its counter is then a
+// number in each pass, and so is all that follows from it.
+static void flatten_loop(const Assembler *assembler) {
+    const CodeRange *range = &assembler->range;
+    const PtxInstruction *test = counted_test(range);
+    if (!test || forbids_unrolling(assembler) || !is_arithmetic(range)) return;
+    double passes = fixed_passes(range, test), size = 0;
+    if (passes < 1) return;
+    bool *is_known = mem_alloc(range->function->register_count);
+    bool *is_folded = mem_alloc(range->end - range->start);
+    is_known[test->operands[1].index] = true;
+    for (uint32_t at = range->start; at < range->end; at++) {
+        const MachineSite *site = &range->sites[at];
+        bool folds = is_folded[at - range->start] = is_constant(site->instruction, is_known);
+        NamedRegisters written = registers_written_by(site->instruction);
+        for (unsigned i = 0; i < written.count; i++) is_known[written.items[i]] = folds;
+        if (!folds) size += code_instructions(site->cost);
+    }
+    for (uint32_t at = range->start; passes * size <= MOST_FLATTENED && at < range->end; at++)
+        if (is_folded[at - range->start])
+            range->sites[at].cost = (MachineCost){OPERATION_ADD, 0, 0};
+    free(is_known);
+    free(is_folded);
 }
 
 static bool is_poll(const CodeRange *range) {
@@ -264,6 +327,7 @@ static void assemble_block(Assembler *assembler) {
     CodeRange *range = &assembler->range;
     find_end(range);
     peephole_apply(range);
+    flatten_loop(assembler);
     MachineBlock *block = ARENA_NEW(assembler->arena, MachineBlock);
     block->start = assembler->first_site + range->start;
     block->end = assembler->first_site + range->end;

@@ -98,6 +98,12 @@ static void tell_time(const Explanation *explanation) {
     else
         show_remark(screen, "%s would take about %s on an %s (estimated).", profile->title, time,
                     profile->card);
+    double ratio = explanation->estimate->seconds / profile->seconds;
+    if (explanation->estimate->omissions & OMITS_CHILD_GRIDS)
+        view_remark(screen.view,
+                    "The model sees only its own grid, and not the kernels that it launches.");
+    else if (ratio < 0.5 || ratio > 2)
+        view_remark(screen.view, "The model is far out, so what follows may miss the true cause.");
     view_remark(screen.view, profile_words_of_bound(screen.arena, profile));
 }
 

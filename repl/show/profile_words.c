@@ -146,6 +146,8 @@ const char *profile_remedy_name(Remedy remedy) {
 }
 
 const char *profile_words_of_no_remedy(const Estimate *estimate) {
+    if (estimate->omissions & OMITS_CHILD_GRIDS)
+        return "Try `profile` on each kernel that it launches, since the time may lie there.";
     switch (estimate->bound) {
     case BOUND_LAUNCH:
         return "Try more work in each launch. No change to this kernel would gain much.";

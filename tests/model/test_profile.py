@@ -147,6 +147,25 @@ class Profile(Case):
         self.assertAlmostEqual(padded / (snug + idle), 1, delta=0.15)
         self.assertAlmostEqual(one_busy / idle, 1, delta=0.15)
 
+    def test_a_loop_with_a_fixed_count_loses_its_counter(self):
+        fixed, given = self.microseconds(
+            "template <int N> __global__ void k(float *a, int count) {\n"
+            f"    {RANK} for (int j = 0; j < (N ? N : count); j++) a[i] = a[i] * a[i] + j; }}\n"
+            "profile k<3000><<<4096, 256>>>(a, 0), k<0><<<4096, 256>>>(a, 3000)"
+        )
+        self.assertAlmostEqual(
+            fixed, 103, delta=10
+        )  # as measured on an H200, which has the same SMs
+        self.assertGreater(given, 2 * fixed)
+
+    def test_it_does_not_call_a_parent_idle(self):
+        output, _ = self.run_script(
+            "__global__ void child() {}\n"
+            "__global__ void parent() { child<<<1, 1>>>(); }\n"
+            "profile parent<<<1, 8>>>() on h100"
+        )
+        self.assertRegex(output, r"only its own grid[\s\S]*Try `profile` on each kernel")
+
     def test_blocks_that_draw_on_a_queue_share_its_work(self):
         work = "{ float x = i; for (int j = 0; j < 500; j++) x = x * x + j; b[i] = x; }"
         plain, queued = self.microseconds(
