@@ -70,11 +70,8 @@ void request_find_wavefronts(WarpRequest *lanes, MemoryRequest *request) {
     if (lanes->space == SPACE_LOCAL) return;
     bool is_global = lanes->space == SPACE_GLOBAL;
     if (is_global && request->line_count == 1) return;
-    if (is_global) {
-        lanes->space = SPACE_SHARED;
-        lanes->op = MEMORY_LOAD;
-    }
-    Traffic traffic = traffic_of(lanes);
+    if (is_global) lanes->op = MEMORY_LOAD;
+    Traffic traffic = lanes->space == SPACE_CONSTANT ? traffic_of(lanes) : traffic_in_banks(lanes);
     request->wavefronts = is_global ? MAX(traffic.cost, words) : traffic.cost;
     request->least_wavefronts = is_global ? words : traffic.least;
     request->word = lanes->addresses[__builtin_ctz(lanes->mask)] / BANK_BYTES % 251;

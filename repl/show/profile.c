@@ -92,9 +92,8 @@ static void tell_time(const Explanation *explanation) {
     Screen screen = explanation->screen;
     const char *time = show_seconds(screen.arena, profile->seconds);
     if (profile->is_measured)
-        show_remark(screen, "%s took %s on this %s (measured; the model says %s).", profile->title,
-                    time, profile->card,
-                    show_seconds(screen.arena, explanation->estimate->seconds));
+        show_remark(screen, "%s took %s on this %s (measured; model: %s).", profile->title, time,
+                    profile->card, show_seconds(screen.arena, explanation->estimate->seconds));
     else
         show_remark(screen, "%s would take about %s on an %s (estimated).", profile->title, time,
                     profile->card);
@@ -168,8 +167,7 @@ static bool list_limits(const Explanation *explanation) {
     static const Column columns[] = {{.name = "limit"}, {.name = "estimated_share"}};
     Bound limits[BOUNDS];
     Cell cells[BOUNDS * COUNT_OF(columns)], *cell = cells;
-    for (size_t i = 0, count = roofline_rank_limits(explanation->estimate, limits); i < count;
-         i++) {
+    for (size_t i = 0, count = roofline_rank_limits(explanation->profile, limits); i < count; i++) {
         *cell++ = cell_text(show_bound_name(limits[i]));
         *cell++ = cell_real(roofline_share(explanation->profile, limits[i]));
     }

@@ -35,19 +35,6 @@ const char *roofline_limit_name(Bound bound) {
     return names[bound];
 }
 
-size_t roofline_rank_limits(const Estimate *estimate, Bound *limits) {
-    const double least_share = 0.02;
-    size_t count = 0;
-    for (Bound bound = 0; bound < BOUNDS; bound++) {
-        if (estimate->shares[bound] < least_share && bound != estimate->bound) continue;
-        size_t at = count++;
-        for (; at && estimate->shares[limits[at - 1]] < estimate->shares[bound]; at--)
-            limits[at] = limits[at - 1];
-        limits[at] = bound;
-    }
-    return count;
-}
-
 // Where the time was measured, what is busy is so for a share of that.
 double roofline_share(const LaunchProfile *profile, Bound bound) {
     const Estimate *estimate = &profile->estimate;
@@ -55,9 +42,23 @@ double roofline_share(const LaunchProfile *profile, Bound bound) {
     return fmin(1, estimate->shares[bound] * (is_wait ? 1 : estimate->seconds / profile->seconds));
 }
 
+size_t roofline_rank_limits(const LaunchProfile *profile, Bound *limits) {
+    const double least_share = 0.02;
+    size_t count = 0;
+    for (Bound bound = 0; bound < BOUNDS; bound++) {
+        double share = roofline_share(profile, bound);
+        if (share < least_share && bound != profile->estimate.bound) continue;
+        size_t at = count++;
+        for (; at && roofline_share(profile, limits[at - 1]) < share; at--)
+            limits[at] = limits[at - 1];
+        limits[at] = bound;
+    }
+    return count;
+}
+
 static size_t draw_limits(const LaunchProfile *profile, Drawing *drawing) {
     Bound limits[BOUNDS];
-    size_t count = roofline_rank_limits(&profile->estimate, limits);
+    size_t count = roofline_rank_limits(profile, limits);
     count = MIN(count, MOST_LIMITS);
     drawing_text(drawing, 0, 0, STYLE_DIM, "estimated share of the time");
     for (size_t i = 0; i < count; i++) {

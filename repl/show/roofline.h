@@ -5,6 +5,6 @@
 
 const char *roofline_limit_name(Bound bound); // "double arithmetic"
 // The limits that are worth showing, the greatest first. `limits` has room for BOUNDS.
-size_t roofline_rank_limits(const Estimate *estimate, Bound *limits);
+size_t roofline_rank_limits(const LaunchProfile *profile, Bound *limits);
 double roofline_share(const LaunchProfile *profile, Bound bound);
 Figure roofline_figure(const LaunchProfile *profile);

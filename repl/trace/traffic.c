@@ -72,11 +72,11 @@ static uint32_t deepest_bank(const WarpRequest *request, uint32_t lanes) {
 
 // A wavefront moves 128 bytes, so wide accesses go by half or quarter warps. A load whose lanes
 // pair up goes by groups twice as large.
-static Traffic shared_traffic(const WarpRequest *request) {
+Traffic traffic_in_banks(const WarpRequest *request) {
     uint32_t groups = divide_up(request->size, BANK_BYTES);
     bool is_wide_load = groups > 1 && request->op == MEMORY_LOAD;
     if (is_wide_load && (lanes_pair_up(request, 1) || lanes_pair_up(request, 2))) groups /= 2;
-    Traffic traffic = {.bytes = count_units(request, request->size) * request->size};
+    Traffic traffic = {0};
     for (uint32_t width = WARP_LANES / groups, first = 0; first < WARP_LANES; first += width) {
         uint32_t lanes = request->mask & (uint32_t)(((1ull << width) - 1) << first);
         traffic.cost += deepest_bank(request, lanes);
@@ -86,9 +86,13 @@ static Traffic shared_traffic(const WarpRequest *request) {
 }
 
 Traffic traffic_of(const WarpRequest *request) {
-    if (request->space == SPACE_SHARED) return shared_traffic(request);
     if (request->space == SPACE_LOCAL) return local_traffic(request);
     uint32_t places = count_units(request, request->size), bytes = places * request->size;
+    if (request->space == SPACE_SHARED) {
+        Traffic traffic = traffic_in_banks(request);
+        traffic.bytes = bytes;
+        return traffic;
+    }
     // Constant memory answers for one address at a time.
     if (request->space != SPACE_GLOBAL) return (Traffic){places, 1, bytes};
     return (Traffic){count_units(request, SECTOR_BYTES), divide_up(bytes, SECTOR_BYTES), bytes};

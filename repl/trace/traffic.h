@@ -25,3 +25,5 @@ static inline bool traffic_is_in_sectors(MemorySpace space) {
 }
 
 Traffic traffic_of(const WarpRequest *request);
+// As if it were in shared memory, whatever its space, and with no `bytes`.
+Traffic traffic_in_banks(const WarpRequest *request);

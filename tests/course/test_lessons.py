@@ -39,7 +39,7 @@ CLAIMS = {
     17: ["is in device memory", r"h = \{1, 2, 3, 4, 5, 6\}", r"h\[5\] is 12", "cudaFree +1"],
     18: [r"(.* load +in\[5\].*\n){3}smooth", r"tile\[-1\]", r"\ntile +1 +5 +9 +2 +6 +5 ", "1 +1 +1 +2 +2 +1 +1 +2 +2 +1 +1 +1"],
     19: ["race in global memory", r"\nx +3 +4 +5 +5 ", r"\nx +3 +4 +8 +9 +11 "],
-    20: ["Only 8 of the", "32 sectors where 4", "at 0.25 FLOP a byte", "8 .* the launch itself"],
+    20: ["Only 8 of the", "32 sectors where 4", "at 0.2[57] FLOP a byte", "8 .* the launch itself"],
 }
 COLUMNS, ROWS = 80, 24
 

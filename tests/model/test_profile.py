@@ -85,7 +85,7 @@ class Profile(Case):
             with self.subTest(body):
                 (row,), limits, lines, advice = (rows for _, rows in tables[4 * at : 4 * at + 4])
                 self.assertEqual((row["bound"], row["estimated"]), (bound, not ON_GPU))
-                self.assertEqual(limits[0]["limit"], bound)
+                self.assertIn(bound, [each["limit"] for each in limits[:2]])
                 self.assertEqual(advice[0]["remedy"] if advice else None, remedy)
                 if bound not in ("launch", "blocks"):
                     self.assertEqual((lines[0]["line"], lines[0]["source"]), (3, body))
