@@ -83,7 +83,7 @@ static inline void access_log_add(AccessLog *log, const AccessEvent *access, Acc
     entry->listed_warps = 0;
     entry->base = access->base - origin;
     for (int axis = 0; axis < 3; axis++) entry->strides[axis] = access->strides[axis];
-    access_log_mix(log, entry->base + (entry->strides[0] << 32));
+    access_log_mix(log, entry->base + ((uint64_t)entry->strides[0] << 32));
 }
 
 static inline const AccessEntry *access_log_after(const AccessEntry *entry) {
