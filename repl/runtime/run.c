@@ -45,7 +45,8 @@ static bool may_change_heap(const KernelRun *run) {
     if (survey->follows_pointers || run->footprint->writes_heap) return true;
     if (run->runtime->info->is_simulator) return survey->calls_allocator;
     // A GPU cannot guard its heap, and cannot take back a call of the allocator.
-    return run->is_checked && !survey->calls_allocator;
+    if (survey->calls_allocator) return false;
+    return run->is_checked && run->runtime->has_used_heap;
 }
 
 static bool prepare_device(KernelRun *run, Launch *launch, Error *error) {
@@ -62,6 +63,7 @@ static bool prepare_device(KernelRun *run, Launch *launch, Error *error) {
         run->change->follows_pointers |= survey->follows_pointers;
         registry_end_freshness(run->runtime);
     }
+    run->runtime->has_used_heap |= survey->calls_allocator;
     return !may_change_heap(run) || change_keep_heap(run->change, error);
 }
 
