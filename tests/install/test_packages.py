@@ -41,6 +41,8 @@ class Packages(Case):
     def test_debian_package(self):
         if not shutil.which("dpkg-shlibdeps"):
             self.skipTest("dpkg-dev is not installed")
+        if self.sh("dpkg -s libutf8proc-dev")[0]:
+            self.skipTest("the libraries are not dpkg's, so it cannot name their packages")
         self.pack("DEB")
         depends = self.succeed("dpkg-deb -f curepl_*.deb Depends")
         for package in "libreadline", "libuchardet0", "libutf8proc", "libcairo2", "fonts-dejavu":

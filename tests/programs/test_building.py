@@ -151,6 +151,7 @@ class Building(Case):
 
     def test_a_moved_curepl_with_no_cache(self):
         shutil.copy(BINARY, self.folder / "moved")
+        shutil.copy(Path(BINARY).with_name("curepl-gpu"), self.folder)
         self.write("number.h", "#define NUMBER 3\n")
         self.write("show.cu", SHOW)
         (self.folder / "temporary").mkdir()

@@ -68,7 +68,8 @@ for pass in 1:3 {
 
 class Textures(Case):
     def curepl(self, *words):
-        return self.sh(f"curepl {shlex.join(map(str, words))}")
+        """A GPU that is shared with other tests is slow over the thousands of launches."""
+        return self.sh(f"curepl {shlex.join(map(str, words))}", patience=150)
 
     def test_every_bit_is_the_hardwares(self):
         recorded = CONFORMANCE.with_suffix(".txt").read_text().splitlines()

@@ -46,7 +46,7 @@ class Case(unittest.TestCase):
         terminal.expect(PROMPT)
         return terminal
 
-    def sh(self, script: str, stdin: str = "") -> tuple[int, str, str]:
+    def sh(self, script: str, stdin: str = "", patience: float = PATIENCE) -> tuple[int, str, str]:
         """The status, output and errors of a shell command, in which `curepl` is ours."""
         result = subprocess.run(
             ["sh", "-c", f'curepl() {{ {shlex.join(COMMAND)} "$@"; }}\n{script}'],
@@ -55,6 +55,6 @@ class Case(unittest.TestCase):
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=PATIENCE,
+            timeout=patience,
         )
         return result.returncode, result.stdout, result.stderr
