@@ -271,8 +271,8 @@ static bool note_access(Survey *survey, const PtxInstruction *instruction) {
     }
     uint64_t size = MAX(ptx_type_size(instruction->types[0]) * instruction->vector, 1);
     int64_t offset = offset_of(model, &address);
-    int64_t first = subject_index(model->subject, offset);
-    int64_t last = subject_index(model->subject, (int64_t)(offset + size - 1));
+    int64_t first = object_index(model->subject, offset);
+    int64_t last = object_index(model->subject, (int64_t)(offset + size - 1));
     survey->range.lowest = MIN(survey->range.lowest, first);
     survey->range.highest = MAX(survey->range.highest, last);
 

@@ -57,7 +57,7 @@ static bool diagnose_pointer_offset(Overrun *overrun) {
     if (!overrun->model->is_exact || !pointer || pointer->value == buffer->address) return false;
     if (!access_model_try(overrun->model, pointer - overrun->arguments, buffer->address).is_known)
         return false;
-    int64_t start = subject_index(overrun->subject, (int64_t)(pointer->value - buffer->address));
+    int64_t start = object_index(overrun->subject, (int64_t)(pointer->value - buffer->address));
     text_printf(&overrun->advice, "The argument `%s` points at ", pointer->name);
     overrun_put_element(overrun, start);
     text_printf(&overrun->advice, ", which leaves %" PRId64 " element%s.", overrun->count - start,

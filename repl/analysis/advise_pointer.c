@@ -37,8 +37,8 @@ bool advise_put_pointer(Text *text, const AccessModel *model) {
         text_printf(text, "a pointer in %s", buffer->name);
         return true;
     }
-    MemoryObject holder = subject_of_buffer(buffer);
+    MemoryObject holder = object_of_buffer(buffer);
     text_puts(text, "the pointer in ");
-    subject_put_element(text, &holder, (int64_t)(stored_at - buffer->address), sizeof stored_at);
+    object_put_element(text, &holder, (int64_t)(stored_at - buffer->address), sizeof stored_at);
     return true;
 }

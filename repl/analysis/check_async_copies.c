@@ -42,7 +42,7 @@ static void explain(const DiagnosticContext *diagnostics, const Finding *finding
     Text text = {0};
     finding_put_thread(&text, diagnostics, reader);
     text_puts(&text, " read ");
-    subject_put_element(&text, &subject, (int64_t)finding->offset, finding->size);
+    object_put_element(&text, &subject, (int64_t)finding->offset, finding->size);
     text_puts(&text, ", which ");
     finding_put_thread(&text, diagnostics, copier);
     text_puts(&text, " may still have been copying");

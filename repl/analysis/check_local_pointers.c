@@ -31,7 +31,7 @@ static void explain(const DiagnosticContext *diagnostics, const Finding *finding
     Text text = {0};
     finding_put_thread(&text, diagnostics, writer);
     text_puts(&text, " put the address of a local variable in ");
-    subject_put_element(&text, &subject, (int64_t)finding->offset, finding->size);
+    object_put_element(&text, &subject, (int64_t)finding->offset, finding->size);
     text_puts(&text, ", and ");
     finding_put_thread(&text, diagnostics, reader);
     text_puts(&text, " read it");

@@ -23,7 +23,7 @@ static void explain(const DiagnosticContext *diagnostics, const Finding *finding
     ContextLine written = context_line(diagnostics, write->instruction);
     MemoryObject subject = finding_subject(diagnostics, finding);
     MemoryObject other =
-        subject_of_symbol(diagnostics, finding->name, finding->region.size, write->instruction);
+        object_of_symbol(diagnostics, finding->name, finding->region.size, write->instruction);
     error_set(warning, "extern __shared__ arrays that overwrite each other in %s",
               diagnostics->title);
     describe_line(warning, diagnostics, finding->first.instruction);
@@ -32,9 +32,9 @@ static void explain(const DiagnosticContext *diagnostics, const Finding *finding
     Text text = {0};
     finding_put_thread(&text, diagnostics, read);
     text_puts(&text, " read ");
-    subject_put_element(&text, &subject, (int64_t)finding->offset, finding->size);
+    object_put_element(&text, &subject, (int64_t)finding->offset, finding->size);
     text_puts(&text, ", and got what was written to ");
-    subject_put_element(&text, &other, (int64_t)finding->offset, finding->size);
+    object_put_element(&text, &other, (int64_t)finding->offset, finding->size);
     describe_line_number(&text, written, context_line(diagnostics, read->instruction));
     error_note(warning, "%s", text.chars);
     error_note(

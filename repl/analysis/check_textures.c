@@ -67,7 +67,7 @@ static void explain_stale(const DiagnosticContext *diagnostics, const Finding *f
     Text text = {0};
     finding_put_thread(&text, diagnostics, &finding->first);
     text_puts(&text, " fetched ");
-    subject_put_element(&text, &subject, (int64_t)finding->offset, finding->size);
+    object_put_element(&text, &subject, (int64_t)finding->offset, finding->size);
     error_note(warning, "%s, which this launch had written", text.chars);
     text_free(&text);
     error_note(warning, "The texture cache does not see a launch's own writes, so a GPU may give "

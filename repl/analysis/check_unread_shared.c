@@ -67,7 +67,7 @@ static void put_leads(const Check *check, Text *leads) {
     finding_put_thread(leads, diagnostics, &first->first);
     describe_full_line_number(leads, context_line(diagnostics, first->first.instruction));
     text_puts(leads, " wrote a value to ");
-    subject_put_element(leads, &subject, (int64_t)first->offset, first->size);
+    object_put_element(leads, &subject, (int64_t)first->offset, first->size);
     text_puts(leads, " that nothing read");
     if (first->count > 1)
         text_printf(leads, " (%" PRIu64 " such values in its block)", first->count);

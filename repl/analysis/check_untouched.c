@@ -84,7 +84,7 @@ static Gaps find_gaps(const BufferMarks *buffer, const MemoryObject *subject, Me
 
 static void put_element(Text *text, const MemoryObject *subject, uint64_t index) {
     uint64_t size = subject->element_size;
-    subject_put_element(text, subject, (int64_t)(index * size), size);
+    object_put_element(text, subject, (int64_t)(index * size), size);
 }
 
 static void put_gaps(Text *leads, const MemoryObject *subject, Gaps gaps) {
@@ -114,7 +114,7 @@ static void put_lead(Text *leads, const DiagnosticContext *diagnostics, const Bu
     MemoryOp op = buffer->stored_bytes ? MEMORY_STORE : MEMORY_LOAD;
     const ContextBuffer *named = context_buffer_near(diagnostics, buffer->start);
     if (!named || named->address != buffer->start || named->is_hidden) return;
-    MemoryObject subject = subject_of_buffer(named);
+    MemoryObject subject = object_of_buffer(named);
     Gaps gaps = find_gaps(buffer, &subject, op);
     if (!gaps.count) return;
     text_printf(leads, "no thread %s ", describe_verb(op));

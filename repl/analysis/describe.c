@@ -10,7 +10,7 @@
 
 enum { CALLS_FOLLOWED = 3 };
 
-MemoryObject subject_of_buffer(const ContextBuffer *buffer) {
+MemoryObject object_of_buffer(const ContextBuffer *buffer) {
     MemoryObject subject = {.buffer = buffer,
                             .type = buffer->type,
                             .element_size = MAX(buffer->type->size, 1),
@@ -98,23 +98,23 @@ static bool name_local_array(MemoryObject *subject, const DiagnosticContext *dia
     return *named.name;
 }
 
-static MemoryObject subject_of_local(const PtxLocal *local) {
+static MemoryObject object_of_local(const PtxLocal *local) {
     MemoryObject subject = {
         .element_size = local->element_size, .bytes = local->variable.size, .shape = local->shape};
     snprintf(subject.name, sizeof subject.name, "%s", local->name);
     return subject;
 }
 
-MemoryObject subject_of_symbol(const DiagnosticContext *diagnostics, const char *symbol,
-                               uint64_t bytes, const PtxInstruction *instruction) {
+MemoryObject object_of_symbol(const DiagnosticContext *diagnostics, const char *symbol,
+                              uint64_t bytes, const PtxInstruction *instruction) {
     size_t count;
     const ContextBuffer *buffers = diagnostics->list_buffers(diagnostics->context, &count);
     for (const ContextBuffer *buffer = buffers; buffer < buffers + count; buffer++) {
         if (!buffer->symbol || buffer->is_freed || buffer->is_hidden) continue;
-        if (!strcmp(buffer->symbol, symbol)) return subject_of_buffer(buffer);
+        if (!strcmp(buffer->symbol, symbol)) return object_of_buffer(buffer);
     }
     const PtxLocal *local = ptx_find_local(diagnostics->ptx, symbol);
-    if (local) return subject_of_local(local);
+    if (local) return object_of_local(local);
     const PtxVariable *variable = find_variable(diagnostics, symbol);
     MemoryObject subject = {.bytes = bytes, .is_dynamic = variable && variable->is_extern};
     bool is_local = variable && (variable->space == PTX_LOCAL || variable->space == PTX_PARAM);
@@ -128,17 +128,17 @@ MemoryObject subject_of_symbol(const DiagnosticContext *diagnostics, const char 
     return subject;
 }
 
-int64_t subject_index(const MemoryObject *subject, int64_t offset) {
+int64_t object_index(const MemoryObject *subject, int64_t offset) {
     int64_t size = (int64_t)subject->element_size;
     return offset / size - (offset % size < 0);
 }
 
-void subject_put_element(Text *text, const MemoryObject *subject, int64_t offset, uint64_t size) {
+void object_put_element(Text *text, const MemoryObject *subject, int64_t offset, uint64_t size) {
     if (!*subject->name) {
         text_printf(text, "byte %" PRId64 " of a local array", offset);
         return;
     }
-    int64_t index = subject_index(subject, offset);
+    int64_t index = object_index(subject, offset);
     text_puts(text, subject->name);
     if (subject->shape.rank)
         shape_put_index(text, &subject->shape, index);

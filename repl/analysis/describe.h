@@ -14,10 +14,10 @@ typedef struct MemoryObject {
     bool is_dynamic; // extern __shared__
 } MemoryObject;
 
-MemoryObject subject_of_buffer(const ContextBuffer *buffer);
+MemoryObject object_of_buffer(const ContextBuffer *buffer);
 // The PTX variable `symbol`, which has `bytes` bytes, as `instruction` uses it.
-MemoryObject subject_of_symbol(const DiagnosticContext *diagnostics, const char *symbol,
-                               uint64_t bytes, const PtxInstruction *instruction);
+MemoryObject object_of_symbol(const DiagnosticContext *diagnostics, const char *symbol,
+                              uint64_t bytes, const PtxInstruction *instruction);
 // The buffer that an index near `address` was meant for, or NULL if none is near.
 const ContextBuffer *context_buffer_near(const DiagnosticContext *diagnostics,
                                          DeviceAddress address);
@@ -27,9 +27,9 @@ bool context_is_argument(const Launch *launch, DeviceAddress start, uint64_t byt
 // Whether the access is CUDA's own, to carry out a grid.sync() or a launch.
 bool context_is_of_runtime(const DiagnosticContext *diagnostics, const AccessEvent *access);
 
-int64_t subject_index(const MemoryObject *subject, int64_t offset); // of the element, counted flat
+int64_t object_index(const MemoryObject *subject, int64_t offset); // of the element, counted flat
 // "c[1000]", "A[3][17]", "p[2].mass": what an access of `size` bytes at `offset` reaches.
-void subject_put_element(Text *text, const MemoryObject *subject, int64_t offset, uint64_t size);
+void object_put_element(Text *text, const MemoryObject *subject, int64_t offset, uint64_t size);
 
 void describe_thread(Text *text, const DiagnosticContext *diagnostics, Dim3 block, Dim3 thread);
 // The same from the sizes of any launch, and the ranks in it.

@@ -39,16 +39,16 @@ static bool find_subject(Access *access) {
         LocalArray part = fault->instruction ? meant_part(fault) : (LocalArray){0};
         uint64_t bytes = part.end ? part.end - part.start : fault->symbol_size;
         access->subject =
-            subject_of_symbol(access->diagnostics, fault->symbol, bytes, fault->instruction);
+            object_of_symbol(access->diagnostics, fault->symbol, bytes, fault->instruction);
         access->offset -= part.start;
         return true;
     }
     const ContextBuffer *buffer = context_buffer_near(access->diagnostics, fault->address);
     if (!buffer || fault->space != SPACE_GLOBAL) return false;
-    access->subject = subject_of_buffer(buffer);
+    access->subject = object_of_buffer(buffer);
     if (buffer->is_hidden)
-        access->subject = subject_of_symbol(access->diagnostics, buffer->symbol, buffer->bytes,
-                                            fault->instruction);
+        access->subject = object_of_symbol(access->diagnostics, buffer->symbol, buffer->bytes,
+                                           fault->instruction);
     access->offset = (int64_t)(fault->address - buffer->address);
     return true;
 }
@@ -74,7 +74,7 @@ static void begin(Access *access, const char *adjective, const char *memory) {
 }
 
 static void put_element(Access *access) {
-    subject_put_element(&access->what, &access->subject, access->offset, access->fault->size);
+    object_put_element(&access->what, &access->subject, access->offset, access->fault->size);
 }
 
 static void finish(Access *access) {
@@ -110,7 +110,7 @@ static void explain_index(Access *access) {
     put_element(access);
     put_size(&access->what, subject);
     finish(access);
-    advise_out_of_bounds(&access->model, subject_index(subject, access->offset), access->error);
+    advise_out_of_bounds(&access->model, object_index(subject, access->offset), access->error);
 }
 
 static void explain_local(Access *access) {
@@ -126,7 +126,7 @@ static void explain_local(Access *access) {
 // likely number, so that the index is at fault.
 static uint64_t dynamic_elements_needed(Access *access) {
     const Launch *launch = access->diagnostics->launch;
-    int64_t index = subject_index(&access->subject, access->offset);
+    int64_t index = object_index(&access->subject, access->offset);
     if (!access->subject.is_dynamic || index < 0 || index_is_wrapped(index)) return 0;
     if (access->model.address.inputs & INPUT_BLOCK && access->fault->block.x) return 0;
     if (access->model.address.data_at && launch->shared_bytes) return 0;
@@ -291,7 +291,7 @@ static void explain_unwritten_read(Access *access, bool has_subject) {
         text_puts(&access->what, "memory");
     text_puts(&access->what, ", which nothing has written");
     finish(access);
-    int64_t index = has_subject ? subject_index(&access->subject, access->offset) : 0;
+    int64_t index = has_subject ? object_index(&access->subject, access->offset) : 0;
     if (has_subject && advise_row_step(&access->model, index, access->error)) return;
     if (ptx_texture_handle(access->fault->instruction))
         error_note(access->error, "Its texels start as garbage. Fill them first, or check how much "

@@ -41,7 +41,7 @@ void explain_race(const DiagnosticContext *diagnostics, const Finding *race, Err
     Text text = {0};
     finding_put_thread(&text, diagnostics, a.party);
     text_printf(&text, " %s ", describe_verb(a.party->op));
-    subject_put_element(&text, &subject, (int64_t)race->offset, race->size);
+    object_put_element(&text, &subject, (int64_t)race->offset, race->size);
     put_place(&text, &a, &b);
     text_puts(&text, " and ");
     finding_put_thread(&text, diagnostics, b.party);

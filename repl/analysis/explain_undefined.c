@@ -18,7 +18,7 @@ static void put_read(UndefinedMessage *message) {
     MemoryObject subject = finding_subject(message->diagnostics, finding);
     text_printf(&message->did, " %s ", describe_verb(finding->first.op));
     if (!subject.type && subject.element_size > finding->size) text_puts(&message->did, "part of ");
-    subject_put_element(&message->did, &subject, (int64_t)finding->offset, finding->size);
+    object_put_element(&message->did, &subject, (int64_t)finding->offset, finding->size);
 }
 
 static void word_shared(UndefinedMessage *message) {

@@ -62,10 +62,10 @@ void finding_put_thread(Text *text, const DiagnosticContext *diagnostics,
 MemoryObject finding_subject(const DiagnosticContext *diagnostics, const Finding *finding) {
     const EventRegion *region = &finding->region;
     if (region->variable)
-        return subject_of_symbol(diagnostics, region->variable->name, region->size,
-                                 finding->first.instruction);
+        return object_of_symbol(diagnostics, region->variable->name, region->size,
+                                finding->first.instruction);
     const ContextBuffer *buffer =
         region->is_heap ? NULL : context_buffer_near(diagnostics, region->start);
-    if (buffer) return subject_of_buffer(buffer);
+    if (buffer) return object_of_buffer(buffer);
     return (MemoryObject){"(bytes from malloc)", .element_size = 1, .shape = {1, {region->size}}};
 }

@@ -120,7 +120,7 @@ static void report(const CellVisit *visit, CellAccess old) {
     Text text = {0};
     put_party(&text, races, old);
     text_putc(&text, ' ');
-    subject_put_element(&text, &subject, (int64_t)visit->offset, MIN(event->size, CELL_BYTES));
+    object_put_element(&text, &subject, (int64_t)visit->offset, MIN(event->size, CELL_BYTES));
     describe_full_line_number(&text, context_line(diagnostics, earlier->instruction));
     text_puts(&text, " and ");
     put_party(&text, races, visit->access);

@@ -85,7 +85,7 @@ bool overrun_find_row_axis(const Overrun *overrun, int *axis, int64_t *step) {
 
 void overrun_put_element(Overrun *overrun, int64_t index) {
     uint64_t size = overrun->subject->element_size;
-    subject_put_element(&overrun->advice, overrun->subject, (int64_t)(index * size), size);
+    object_put_element(&overrun->advice, overrun->subject, (int64_t)(index * size), size);
 }
 
 void overrun_put_number(Overrun *overrun, int64_t value, uint64_t inputs) {

@@ -48,9 +48,9 @@ bool access_figure_has(const Trace *trace, const TraceSite *site, uint32_t line)
 const char *access_element_at(Arena *arena, const TraceArray *array, uint64_t address,
                               uint64_t size) {
     Text text = {0};
-    subject_put_element(&text, &array->subject,
-                        (int64_t)(address - (array->space == SPACE_SHARED ? array->address : 0)),
-                        size);
+    object_put_element(&text, &array->subject,
+                       (int64_t)(address - (array->space == SPACE_SHARED ? array->address : 0)),
+                       size);
     return arena_take_text(arena, &text);
 }
 

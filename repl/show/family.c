@@ -99,8 +99,8 @@ static bool read_touch(void *context, uint64_t row, Cell *cells, Error *error) {
     const Touch *touch = &found->touches.items[row].touch;
     const ContextLine *line = &grid->lines.items[touch->site->line].source;
     text_truncate(&found->element, 0);
-    subject_put_element(&found->element, &grid->arrays.items[touch->site->array].subject,
-                        (int64_t)touch->offset, touch->site->size);
+    object_put_element(&found->element, &grid->arrays.items[touch->site->array].subject,
+                       (int64_t)touch->offset, touch->site->size);
     cells[0] = cell_count(grid->child);
     cells[1] = cell_text(grid->title);
     cells[2] = index_cell(&found->block, grid->grid, trace_block_of(grid, touch->thread));

@@ -41,8 +41,8 @@ static bool read_row(void *context, uint64_t row, Cell *cells, Error *error) {
     const TraceArray *array = &listing->trace->arrays.items[touch->site->array];
     const TraceLine *line = &listing->trace->lines.items[touch->site->line];
     text_truncate(&listing->element, 0);
-    subject_put_element(&listing->element, &array->subject, (int64_t)touch->offset,
-                        touch->site->size);
+    object_put_element(&listing->element, &array->subject, (int64_t)touch->offset,
+                       touch->site->size);
     show_thread_cells(cells, listing->trace, touch->thread);
     cells += VIEW_THREAD_COLUMNS;
     *cells++ = cell_text(trace_op_name(touch->site->op));

@@ -121,10 +121,10 @@ static TraceArray make_array(Catalog *catalog, const AccessEvent *event) {
     TraceArray array = {.space = region->space,
                         .subject = {.element_size = 1, .shape = {.rank = 1}}};
     if (buffer)
-        array.subject = subject_of_buffer(buffer);
+        array.subject = object_of_buffer(buffer);
     else if (region->variable)
-        array.subject = subject_of_symbol(catalog->diagnostics, region->variable->name,
-                                          region->size, event->instruction);
+        array.subject = object_of_symbol(catalog->diagnostics, region->variable->name, region->size,
+                                         event->instruction);
     else if (region->space == SPACE_GLOBAL)
         snprintf(array.subject.name, sizeof array.subject.name, "(malloc)");
     array.address = array.subject.buffer ? array.subject.buffer->address : region->shared_offset;
